@@ -22,8 +22,8 @@ from asbru.execute.pipeline.state import (
     Surface,
     Viewport,
 )
-from asbru.execute.simulator.program import SimulatedProgram
-from asbru.execute.textures import Sampler, Texture
+from asbru.execute.resources.textures import Sampler, Texture
+from asbru.execute.simulator.bifrost.program import SimulatedProgram
 from asbru.isa.assemble import assemble
 
 SIDE = 512

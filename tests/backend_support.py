@@ -4,7 +4,7 @@ from asbru.analysis.verify.verifier import Settings, verify
 from asbru.driver.compile import compile_input
 from asbru.driver.inputs import text_input
 from asbru.driver.options import Options
-from asbru.isa.lift import lift_program
+from asbru.isa.bifrost.encoding.unpack import lift_program
 
 HEADER = "#version 320 es\nprecision highp float;\nprecision highp int;\n"
 

@@ -6,11 +6,11 @@ from asbru.compute import Kernel
 from asbru.execute.engine import FragmentBatch, Resources
 from asbru.execute.simulator.alu.catalogue import operation_for
 from asbru.execute.simulator.alu.form import FloatMode
-from asbru.execute.simulator.program import SimulatedProgram
+from asbru.execute.simulator.bifrost.program import SimulatedProgram
 from asbru.execute.simulator.words import Word
 from asbru.isa.assemble import assemble
-from asbru.isa.program import Instruction
-from asbru.isa.table import ADD, FMA, lookup
+from asbru.isa.bifrost.encoding.table import ADD, FMA, lookup
+from asbru.isa.bifrost.program import Instruction
 
 
 def bits_of(value):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from asbru.frontend.spirv.grammar import OPCODES
+from asbru.frontend.spirv.binary.grammar import OPCODES
 
 SHADERS = Path(__file__).parent / "frontend" / "spirv" / "shaders"
 _NUMBERS = {name: number for number, name in OPCODES.items()}

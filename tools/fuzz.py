@@ -10,9 +10,9 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from asbru.analysis.generate.campaign import TRIALS, fuzz_one, target_for
-from asbru.analysis.generate.programs import generate_program
 from asbru.driver.batch import run_batch
+from random_programs.campaign import TRIALS, fuzz_one, target_for
+from random_programs.programs import generate_program
 
 
 def parse_arguments() -> argparse.Namespace:

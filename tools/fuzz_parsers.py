@@ -16,9 +16,9 @@ from pathlib import Path
 from random import Random
 
 import atheris
-from parser_fuzzing.targets import TARGETS, Target
 
 import asbru
+from parser_fuzzing.targets import TARGETS, Target
 
 HANG_CPU_SECONDS = 20
 MEMORY_BYTES = 4 << 30

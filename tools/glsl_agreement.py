@@ -14,9 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from asbru.frontend.glsl.compile import check_source, compile_stage
-from asbru.frontend.glsl.extensions import supported_extensions
+from asbru.frontend.glsl.language.extensions import supported_extensions
 from asbru.frontend.link.program import link
-from asbru.passes.inline import inline_functions
+from asbru.passes.control.inline import inline_functions
 from asbru.source.diagnostics import SourceError
 from asbru.source.files import read_text
 from asbru.source.stages import ShaderSource, Stage

@@ -7,10 +7,10 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from asbru.analysis.verify.mutation import planted
 from asbru.driver.batch import run_batch
 from asbru.driver.inputs import find_inputs
 from asbru.driver.options import Options
+from planted_miscompiles import planted
 
 GOAL = 0.9
 

@@ -14,7 +14,7 @@ from asbru.execute.errors import ExecutionError, Unsupported
 from asbru.execute.gl import sysvals
 from asbru.execute.gl.uniforms import Uniforms
 from asbru.execute.pipeline.state import Framebuffer, Viewport
-from asbru.execute.simulator.program import SimulatedProgram
+from asbru.execute.simulator.bifrost.program import SimulatedProgram
 from asbru.execute.simulator.trace import TraceStep
 from asbru.isa.binary import Program
 from asbru.source import limits

@@ -27,7 +27,7 @@ from asbru.passes.rules.pattern import (
     rule,
     variables,
 )
-from asbru.passes.simplify import simplify_with
+from asbru.passes.simplify.walk import simplify_with
 from asbru.source import types
 from asbru.source.interface import ProgramInterface
 

@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from asbru.analysis.generate.campaign import fuzz_one
-from asbru.analysis.generate.programs import generate_program
 from asbru.source.diagnostics import SourceFile
 from asbru.source.shader_test import ShaderTest
+from random_programs.campaign import fuzz_one
+from random_programs.programs import generate_program
 
 
 def test_a_seed_fixes_the_program():

@@ -7,7 +7,6 @@ import pytest
 from typer.testing import CliRunner
 
 from asbru import nir
-from asbru.analysis.verify.mutation import planted
 from asbru.analysis.verify.reducer import reduce
 from asbru.analysis.verify.verifier import BACK_END, Settings, verify
 from asbru.cli.app import app
@@ -15,6 +14,7 @@ from asbru.driver import compile as driver
 from asbru.driver.inputs import text_input
 from asbru.driver.options import Options
 from asbru.source.diagnostics import SourceError
+from planted_miscompiles import planted
 
 QUICK = Options(level=1)
 WATER = """#version 300 es

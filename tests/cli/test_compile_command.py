@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import asbru
 from asbru.cli import output
 from asbru.cli.app import app
-from asbru.passes import inline
+from asbru.passes.control import inline
 
 GOOD = "uniform mediump float k;\nvoid main() { gl_FragColor = vec4(k * 3.0); }\n"
 BAD = "void main() {\n  gl_FragColor = x;\n}\n"

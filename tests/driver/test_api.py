@@ -24,7 +24,7 @@ def test_every_public_name_exists():
 def test_compiling_does_not_import_numpy():
     script = f"import asbru, sys; asbru.compile({{'a.frag': {FRAGMENT!r}}}); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "asbru.isa.pack" in modules
+    assert "asbru.isa.bifrost.encoding.pack" in modules
     assert "numpy" not in modules
 
 

@@ -1,7 +1,7 @@
 import pytest
 from glsl_support import compile_text, errors_of
 
-from asbru.passes.inline import inline_functions
+from asbru.passes.control.inline import inline_functions
 from asbru.source import limits
 from asbru.source.diagnostics import SourceError
 

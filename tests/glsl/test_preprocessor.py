@@ -2,8 +2,8 @@ import pytest
 from glsl_support import compile_text, errors_of, instructions
 
 from asbru.frontend.glsl.errors import ErrorLog
-from asbru.frontend.glsl.lexer import SourceMap
-from asbru.frontend.glsl.preprocessor import Preprocessor
+from asbru.frontend.glsl.preprocess.directives import Preprocessor
+from asbru.frontend.glsl.preprocess.lexer import SourceMap
 from asbru.source.diagnostics import SourceFile
 from asbru.source.stages import ShaderSource
 

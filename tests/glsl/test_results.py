@@ -5,7 +5,7 @@ import pytest
 from glsl_support import cases, compile_text
 
 from asbru.execute.interpreter.standalone import interpret
-from asbru.passes.inline import inline_functions
+from asbru.passes.control.inline import inline_functions
 
 MAIN = "in int given; flat out int result; void main() { result = f(given); }"
 

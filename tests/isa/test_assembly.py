@@ -7,9 +7,9 @@ import pytest
 
 import asbru
 from asbru.isa.assemble import assemble_and_check
+from asbru.isa.bifrost.encoding.quadwords import pack_clause, unpack_clause
 from asbru.isa.gpus import G52
 from asbru.isa.listing import list_binary
-from asbru.isa.quadwords import pack_clause, unpack_clause
 
 ROOT = Path(__file__).parents[2]
 SUM = (ROOT / "examples/sum.asm").read_text()

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from asbru.isa.assemble import assemble, assemble_and_check
+from asbru.isa.bifrost.rules.legality import check_shader
 from asbru.isa.gpus import G52
-from asbru.isa.legality import check_shader
 from asbru.source.diagnostics import SourceError
 
 LOAD = "+LOAD.i32 t1, r60, r61, @r0"

@@ -7,8 +7,8 @@ import msgspec
 import pytest
 
 import asbru
+from asbru.isa.bifrost.rules.legality import Setting, check_code, check_shader
 from asbru.isa.gpus import find_gpu, gpu_with_id
-from asbru.isa.legality import Setting, check_code, check_shader
 from asbru.isa.metadata import Shader
 
 COUNTED = (

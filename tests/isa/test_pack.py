@@ -2,14 +2,19 @@ import random
 
 import pytest
 
-from asbru.isa.constants import constants_fit
+from asbru.isa.bifrost.encoding.constants import constants_fit
+from asbru.isa.bifrost.encoding.header import FLOW_END, Header
+from asbru.isa.bifrost.encoding.pack import pack_program
+from asbru.isa.bifrost.encoding.quadwords import (
+    INLINE_CONSTANTS,
+    ClauseBits,
+    pack_clause,
+    unpack_clause,
+)
+from asbru.isa.bifrost.encoding.table import lookup
+from asbru.isa.bifrost.encoding.unpack import lift_program
+from asbru.isa.bifrost.program import CONSTANT, LABEL, REGISTER, Clause, Instruction, Operand, Tuple
 from asbru.isa.errors import IsaError
-from asbru.isa.header import FLOW_END, Header
-from asbru.isa.lift import lift_program
-from asbru.isa.pack import pack_program
-from asbru.isa.program import CONSTANT, LABEL, REGISTER, Clause, Instruction, Operand, Tuple
-from asbru.isa.quadwords import INLINE_CONSTANTS, ClauseBits, pack_clause, unpack_clause
-from asbru.isa.table import lookup
 
 STORED_PAIRS = {1: 1, 2: 1, 3: 1, 4: 2, 5: 2, 6: 3, 7: 3, 8: 2}
 

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from asbru.isa import table, words
+from asbru.isa.bifrost.encoding import fields as words
+from asbru.isa.bifrost.encoding import table
 
 ORDERINGS = {"lt": words.LESS, "eq": words.EQUAL, "gt": words.GREATER}
 MIRRORED = {"lt": "gt", "eq": "eq", "gt": "lt"}

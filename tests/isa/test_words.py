@@ -3,15 +3,16 @@ import json
 
 import pytest
 
-from asbru.isa import table, words
+from asbru.isa.bifrost.encoding import fields as words
+from asbru.isa.bifrost.encoding import table
+from asbru.isa.bifrost.encoding.quadwords import ClauseBits, pack_clause
+from asbru.isa.bifrost.encoding.selectors import allowed_selectors
+from asbru.isa.bifrost.encoding.unpack import lift_program
+from asbru.isa.bifrost.program import T
+from asbru.isa.bifrost.text.parse import parse_statement
+from asbru.isa.bifrost.text.syntax import format_slot
 from asbru.isa.errors import IsaError
 from asbru.isa.gpus import G52, G71
-from asbru.isa.lift import lift_program
-from asbru.isa.parse import parse_statement
-from asbru.isa.program import T
-from asbru.isa.quadwords import ClauseBits, pack_clause
-from asbru.isa.selectors import allowed_selectors
-from asbru.isa.syntax import format_slot
 
 
 def overruled(line):

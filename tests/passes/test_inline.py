@@ -5,7 +5,7 @@ import pytest
 from asbru import nir
 from asbru.execute.interpreter.standalone import assert_same_behaviour
 from asbru.nir import ops
-from asbru.passes.inline import inline_functions
+from asbru.passes.control.inline import inline_functions
 from asbru.source import limits
 from asbru.source.diagnostics import SourceError
 

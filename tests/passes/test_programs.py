@@ -12,7 +12,7 @@ from asbru.execute.interpreter.trial.inputs import InputMaker
 from asbru.execute.interpreter.trial.oracle import Oracle
 from asbru.nir import ops, walk
 from asbru.nir.values import is_vec
-from asbru.passes.optimise import optimise_program
+from asbru.passes.pipeline import optimise_program
 
 PASS_ON = """
 in vec4 p; in ivec4 k; out vec4 v; flat out ivec4 n;

@@ -86,7 +86,7 @@ class Glsl(Target):
 
     def seeds(self, more: list[Path]) -> Iterator[bytes]:
         from asbru.frontend.builtins.library import FAMILIES
-        from asbru.frontend.glsl.keywords import QUALIFIER_FEATURES, TYPE_NAMES
+        from asbru.frontend.glsl.language.keywords import QUALIFIER_FEATURES, TYPE_NAMES
 
         self.vocabularies = [PUNCTUATION, *map(list, (TYPE_NAMES, QUALIFIER_FEATURES, FAMILIES))]
         texts = [f"{path.suffix[1:]}\n{path.read_text()}" for path in more]
@@ -189,7 +189,7 @@ class Binaries(Target):
         return None
 
     def feed(self, data: bytes) -> None:
-        from asbru.execute.quad import Quad
+        from asbru.execute.scenes.quad import Quad
         from asbru.isa.binary import is_container, load_program
         from asbru.isa.listing import list_binary
 
@@ -254,7 +254,11 @@ class Scripts(Target):
 
 
 class Scenes(Target):
-    watched: ClassVar = ["asbru.execute.scene", "asbru.execute.documents", "asbru.execute.gl"]
+    watched: ClassVar = [
+        "asbru.execute.scenes.scene",
+        "asbru.execute.documents",
+        "asbru.execute.gl",
+    ]
 
     def __init__(self) -> None:
         shrink_limits()
@@ -279,7 +283,7 @@ class Scenes(Target):
         return super().mutate(data, chance)
 
     def feed(self, data: bytes) -> None:
-        from asbru.execute.scene import read_scene
+        from asbru.execute.scenes.scene import read_scene
 
         path = Path(self._folder.name, "fuzzed.scene.json")
         path.write_bytes(data)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.backend.mir import NO_MODIFIERS, Source
-from asbru.isa.table import ADD, FMA, Spec, lookup
-from asbru.isa.words import encodable
+from asbru.isa.bifrost.encoding.fields import encodable
+from asbru.isa.bifrost.encoding.table import ADD, FMA, Spec, lookup
 
 _LANE_MODIFIERS: Final = ("widen", "swz", "lane", "lanes", "swap", "replicate")
 

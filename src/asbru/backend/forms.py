@@ -7,8 +7,8 @@ from typing import Final
 from asbru.backend.encodings import encodings
 from asbru.backend.mir import CONSTANT, IGNORED, NO_MODIFIERS, REGISTER, Instr, Source, Value
 from asbru.backend.words import ALL_ONES, SIGN, Words
-from asbru.isa.selectors import has_free_zero
-from asbru.isa.table import Spec
+from asbru.isa.bifrost.encoding.selectors import has_free_zero
+from asbru.isa.bifrost.encoding.table import Spec
 
 FMA_ONLY: Final = 0
 ADD_ONLY: Final = 1

@@ -8,7 +8,7 @@ from asbru.isa.gpus import Gpu
 from asbru.nir import ir
 from asbru.nir.clone import clone_shader
 from asbru.nir.walk import blocks
-from asbru.passes.dead_code import remove_dead_code
+from asbru.passes.simplify.dead_code import remove_dead_code
 from asbru.source import slots
 from asbru.source.interface import ProgramInterface
 

@@ -48,7 +48,7 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        from asbru.isa import pack
+        from asbru.isa.bifrost.encoding import pack
 
         build = "pure Python" if pack.__file__.endswith(".py") else "compiled"
         print(f"asbru {version('asbru')} ({build})")

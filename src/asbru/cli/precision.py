@@ -61,9 +61,9 @@ def precision_command(
     """
     from asbru.analysis.precision.losses import VERSION, analyse_precision
     from asbru.analysis.precision.text import precision_text
-    from asbru.analysis.report.terminal import harmless
+    from asbru.analysis.report.text.terminal import harmless
     from asbru.driver.inputs import find_inputs
-    from asbru.execute.pictures import write_png
+    from asbru.execute.resources.pictures import write_png
     from asbru.execute.run import Settings
 
     options = shared.make_options(

@@ -168,7 +168,7 @@ def report_command(
 
 
 def _text(batch: Batch, request: Request, order: Order | None, is_summary: bool) -> Iterator[str]:
-    from asbru.analysis.report.terminal import styled
+    from asbru.analysis.report.text.terminal import styled
 
     kept: list[Report] = []
     any_compiled = False
@@ -178,7 +178,7 @@ def _text(batch: Batch, request: Request, order: Order | None, is_summary: bool)
             any_compiled = True
             yield from _details(source, compiled, batch.targets[0], request)
     if order:
-        from asbru.analysis.report.tables import summary_text
+        from asbru.analysis.report.text.tables import summary_text
 
         yield from summary_text(kept, order.value)
     elif any_compiled and not (request.lines or request.advice):
@@ -189,7 +189,7 @@ def _details(
     source: Input, reports: list[Report], options: Options, request: Request
 ) -> Iterator[str]:
     """`reports` are of one input, on each GPU."""
-    from asbru.analysis.report.text import report_text
+    from asbru.analysis.report.text.program import report_text
 
     if request.lines or request.advice:
         from asbru.analysis.report.sources import source_lines
@@ -200,7 +200,7 @@ def _details(
     elif len(reports) == 1:
         yield from report_text(reports[0], {}, request.loop_count, advised=False)
     if len(reports) > 1:
-        from asbru.analysis.report.tables import across_gpus_text
+        from asbru.analysis.report.text.tables import across_gpus_text
 
         yield from across_gpus_text(reports, request.loop_count)
 
@@ -214,7 +214,7 @@ def _json(batch: Batch, request: Request) -> Iterator[str]:
 
 
 def _shader_db(batch: Batch, request: Request) -> Iterator[str]:
-    from asbru.analysis.report.shader_db import shader_db_lines
+    from asbru.analysis.report.text.shader_db import shader_db_lines
     from asbru.driver.cache import compile_cached
 
     work = functools.partial(compile_cached, use_cache=request.use_cache)

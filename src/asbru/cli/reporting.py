@@ -130,7 +130,7 @@ def write_lines(output: Path | None, lines: Iterable[str]) -> None:
 
     Colour survives only on a terminal, and not if NO_COLOR is set.
     """
-    from asbru.analysis.report.terminal import unstyled
+    from asbru.analysis.report.text.terminal import unstyled
 
     in_colour = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     held: list[str] = []

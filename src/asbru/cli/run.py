@@ -171,7 +171,7 @@ def _finish(
 ) -> None:
     """Run everything, print a line for each input, and exit."""
     from asbru.driver.batch import attempt, run_batch
-    from asbru.execute.pictures import write_png
+    from asbru.execute.resources.pictures import write_png
     from asbru.execute.results import RunResult
 
     status, tally = EXIT_OK, Counter[str]()

@@ -47,7 +47,7 @@ def _read(state: Compilation) -> None:
 
 
 def _inline(state: Compilation) -> None:
-    from asbru.passes.inline import inline_functions
+    from asbru.passes.control.inline import inline_functions
 
     for shader in state.shaders:
         inline_functions(shader)
@@ -63,7 +63,7 @@ def _link(state: Compilation) -> None:
 
 
 def _optimise(state: Compilation) -> None:
-    from asbru.passes.optimise import optimise_program
+    from asbru.passes.pipeline import optimise_program
 
     observed = state.options.validate or state.after_pass is not None
     observe = state.observe if observed else None
@@ -88,7 +88,7 @@ def _generate_code(state: Compilation) -> None:
 
 def _check_code(state: Compilation) -> None:
     if state.options.validate:
-        from asbru.isa.legality import check_shader
+        from asbru.isa.bifrost.rules.legality import check_shader
 
         for shader in state.compiled:
             for violation in check_shader(shader, state.options.gpu):

@@ -28,8 +28,8 @@ import numpy as np
 
 from asbru.execute.arrays import EVERY, ZERO, Bytes, Floats, Kind, Mask, Words, merge
 from asbru.execute.errors import ExecutionError
-from asbru.execute.memory import Memory
-from asbru.execute.textures import Image, Sampler, Texture
+from asbru.execute.resources.memory import Memory
+from asbru.execute.resources.textures import Image, Sampler, Texture
 
 __all__ = [
     "Attribute",

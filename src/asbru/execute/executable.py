@@ -45,7 +45,7 @@ class Executable:
 
 
 def load_shader(shader: metadata.Shader) -> LoadedShader:
-    from asbru.execute.simulator.program import SimulatedProgram
+    from asbru.execute.simulator.bifrost.program import SimulatedProgram
 
     if gpu_with_id(shader.gpu_id).arch != shader.arch:
         raise SourceError(f"the {shader.stage} shader's architecture is not its GPU's")

@@ -8,10 +8,10 @@ from typing import Final
 
 from asbru.execute.capture.replay import ReplayDevice
 from asbru.execute.gl.context import Device
-from asbru.execute.inputs import scene_beside, script_in
 from asbru.execute.pipeline.gpu import Gpu, Trace
 from asbru.execute.results import Playable, RunResult, judge
-from asbru.execute.scene import read_scene
+from asbru.execute.scenes.inputs import scene_beside, script_in
+from asbru.execute.scenes.scene import read_scene
 from asbru.source.diagnostics import SourceError, whole_file
 from asbru.source.files import read_text
 

@@ -11,8 +11,8 @@ from asbru.execute.engine import Counts
 from asbru.execute.errors import ExecutionError, Unsupported
 from asbru.execute.gl.context import Context, Device
 from asbru.execute.gl.objects import RGBA8
-from asbru.execute.pictures import to_bytes
 from asbru.execute.pipeline.gpu import Gpu
+from asbru.execute.resources.pictures import to_bytes
 
 
 class Playable(Protocol):

@@ -17,12 +17,12 @@ from asbru.execute.executable import Executable, LoadedShader, load_binary
 from asbru.execute.gl.binding import CompiledDevice
 from asbru.execute.gl.context import Device
 from asbru.execute.gl.objects import RGBA32F
-from asbru.execute.inputs import scene_beside, script_in
-from asbru.execute.pictures import to_floats
 from asbru.execute.pipeline.gpu import Gpu, Trace
-from asbru.execute.quad import Quad, WithValues
+from asbru.execute.resources.pictures import to_floats
 from asbru.execute.results import Playable, RunResult, judge
-from asbru.execute.scene import read_scene
+from asbru.execute.scenes.inputs import scene_beside, script_in
+from asbru.execute.scenes.quad import Quad, WithValues
+from asbru.execute.scenes.scene import read_scene
 from asbru.isa.binary import is_container, load_program
 from asbru.isa.gpus import DEFAULT_GPU
 from asbru.source.diagnostics import NOWHERE, SourceError, SourceFile, whole_file

@@ -8,15 +8,15 @@ from typing import Final, TypeVar
 
 import msgspec
 
-from asbru.isa.assemble_code import CodeAssembler
+from asbru.isa.bifrost.implied import guess_stage, imply_metadata
+from asbru.isa.bifrost.rules.legality import Setting, check_code, setting_of
+from asbru.isa.bifrost.text.assemble_code import CodeAssembler
+from asbru.isa.bifrost.text.parse import parse_integer
+from asbru.isa.bifrost.text.syntax import TEXT_VERSION
 from asbru.isa.binary import Program
 from asbru.isa.errors import IsaError
 from asbru.isa.gpus import DEFAULT_GPU, Gpu, find_gpu
-from asbru.isa.implied import guess_stage, imply_metadata
-from asbru.isa.legality import Setting, check_code, setting_of
 from asbru.isa.metadata import ComputeInfo, Pilot, Shader, VertexInfo
-from asbru.isa.parse import parse_integer
-from asbru.isa.syntax import TEXT_VERSION
 from asbru.source.diagnostics import Diagnostic, Position, SourceError, SourceFile, whole_file
 from asbru.source.interface import ProgramInterface, check_interface
 from asbru.source.stages import STAGES

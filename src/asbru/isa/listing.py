@@ -7,12 +7,12 @@ from typing import Final
 
 import msgspec
 
+from asbru.isa.bifrost.rules.legality import Setting, check_code, check_shader
+from asbru.isa.bifrost.text.disassemble import Disassembly, disassemble_code
+from asbru.isa.bifrost.text.syntax import TEXT_VERSION
 from asbru.isa.binary import Program, is_container, load_program
-from asbru.isa.disassemble import Disassembly, disassemble_code
 from asbru.isa.gpus import Gpu
-from asbru.isa.legality import Setting, check_code, check_shader
 from asbru.isa.metadata import Shader
-from asbru.isa.syntax import TEXT_VERSION
 from asbru.source import limits
 from asbru.source.diagnostics import SourceError, whole_file
 

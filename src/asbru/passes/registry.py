@@ -6,28 +6,28 @@ from collections.abc import Callable
 from typing import Final
 
 from asbru.nir.ir import Shader
-from asbru.passes.chains import chain_products
-from asbru.passes.dead_code import remove_dead_code
-from asbru.passes.exactness import propagate_exactness
-from asbru.passes.factors import share_factors
-from asbru.passes.hoist import hoist_common_code
-from asbru.passes.if_conversion import convert_ifs
-from asbru.passes.indexing import lower_indexing
-from asbru.passes.inline import inline_functions
-from asbru.passes.licm import hoist_invariants
+from asbru.passes.control.hoist import hoist_common_code
+from asbru.passes.control.if_conversion import convert_ifs
+from asbru.passes.control.inline import inline_functions
+from asbru.passes.control.licm import hoist_invariants
+from asbru.passes.control.sink import sink_values
+from asbru.passes.control.unroll import unroll_loops, unroll_small_loops
 from asbru.passes.lower.core import lower_to_core
-from asbru.passes.matrices import reorder_matrix_products
-from asbru.passes.narrow import narrow_mediump
-from asbru.passes.promote import promote_variables
-from asbru.passes.scales import gather_scales
-from asbru.passes.scratch import lower_to_scratch
-from asbru.passes.simplify import scalarise, simplify
-from asbru.passes.sink import sink_values
-from asbru.passes.split_copies import split_copies
-from asbru.passes.sums import factor_sums
-from asbru.passes.trim_loads import trim_loads
-from asbru.passes.unit_vectors import fold_unit_lengths
-from asbru.passes.unroll import unroll_loops, unroll_small_loops
+from asbru.passes.precision.exactness import propagate_exactness
+from asbru.passes.precision.narrow import narrow_mediump
+from asbru.passes.reassociate.chains import chain_products
+from asbru.passes.reassociate.factors import share_factors
+from asbru.passes.reassociate.matrices import reorder_matrix_products
+from asbru.passes.reassociate.scales import gather_scales
+from asbru.passes.reassociate.sums import factor_sums
+from asbru.passes.reassociate.unit_vectors import fold_unit_lengths
+from asbru.passes.simplify.dead_code import remove_dead_code
+from asbru.passes.simplify.trim_loads import trim_loads
+from asbru.passes.simplify.walk import scalarise, simplify
+from asbru.passes.variables.indexing import lower_indexing
+from asbru.passes.variables.promote import promote_variables
+from asbru.passes.variables.scratch import lower_to_scratch
+from asbru.passes.variables.split_copies import split_copies
 
 PASSES: Final[dict[str, Callable[[Shader], bool]]] = {
     "inline": inline_functions,

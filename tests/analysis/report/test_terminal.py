@@ -8,7 +8,7 @@ import sys
 
 from report_support import sampling, write
 
-from asbru.analysis.report.terminal import columns, styled, unstyled
+from asbru.analysis.report.text.terminal import columns, styled, unstyled
 
 ASBRU = [sys.executable, "-m", "asbru"]
 

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from asbru.execute import formats
 from asbru.execute.arrays import float_words
 from asbru.execute.errors import ExecutionError
-from asbru.execute.memory import Memory, load_uniform
-from asbru.execute.textures import Image
+from asbru.execute.resources import formats
+from asbru.execute.resources.memory import Memory, load_uniform
+from asbru.execute.resources.textures import Image
 
 
 def words(*values):

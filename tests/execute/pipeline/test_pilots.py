@@ -6,9 +6,9 @@ from asbru.driver.inputs import text_input
 from asbru.driver.options import Options
 from asbru.execute.executable import load_binary
 from asbru.execute.gl.binding import CompiledDevice
-from asbru.execute.pictures import to_floats
 from asbru.execute.pipeline.gpu import Gpu
-from asbru.execute.quad import Quad
+from asbru.execute.resources.pictures import to_floats
+from asbru.execute.scenes.quad import Quad
 from asbru.isa.metadata import Pilot, Sysval
 
 HALVE = """#version 430

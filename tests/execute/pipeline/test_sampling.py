@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from asbru.execute import sampling
-from asbru.execute.sampling import Coordinates
-from asbru.execute.textures import Sampler, Texture
+from asbru.execute.resources import sampling
+from asbru.execute.resources.sampling import Coordinates
+from asbru.execute.resources.textures import Sampler, Texture
 
 LINEAR = Sampler("linear", "linear")
 

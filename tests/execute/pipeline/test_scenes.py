@@ -10,7 +10,7 @@ from asbru.driver.inputs import text_input
 from asbru.driver.options import Options
 from asbru.execute.replay import replay
 from asbru.execute.run import load_nir, render, run
-from asbru.execute.scene import read_scene
+from asbru.execute.scenes.scene import read_scene
 from asbru.source.diagnostics import SourceError
 
 PROGRAM = """\

@@ -10,15 +10,15 @@ from simulator_support import Pixels
 from asbru.execute.engine import ComputeBatch, FragmentBatch, Resources, VertexBatch
 from asbru.execute.errors import ExecutionError
 from asbru.execute.simulator.alu.form import UnknownBehaviourError
-from asbru.execute.simulator.blocks import translate
+from asbru.execute.simulator.bifrost.blocks import translate
 from asbru.execute.simulator.threads import Threads
 from asbru.execute.simulator.words import Word, constant, undefined
+from asbru.isa.bifrost.encoding.fields import decode
+from asbru.isa.bifrost.encoding.table import FMA, all_specs, lookup
+from asbru.isa.bifrost.program import REGISTER, Clause, Instruction, Operand, Tuple
 from asbru.isa.errors import IsaError
 from asbru.isa.gpus import G52
 from asbru.isa.metadata import Shader
-from asbru.isa.program import REGISTER, Clause, Instruction, Operand, Tuple
-from asbru.isa.table import FMA, all_specs, lookup
-from asbru.isa.words import decode
 
 UNDESCRIBED = re.compile(
     r"FPCLASS|FMUL_C?SLICE|VN_ASST|FSINCOS_OFFSET|FPOW_SC|FATAN|FRCBRT|ICMP[IMF]|IMULD|IMOV_FMA"

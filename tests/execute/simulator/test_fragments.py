@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from simulator_support import WRITE_COLOUR, channel, shade
 
-from asbru.execute.memory import Memory
-from asbru.execute.textures import Sampler, Texture
+from asbru.execute.resources.memory import Memory
+from asbru.execute.resources.textures import Sampler, Texture
 
 PLACE = "LD_VAR_IMM.v2.store.f32.center _, index:0, @r4\n"
 DERIVATIVE_OF_SQUARE = """

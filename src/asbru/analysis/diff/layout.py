@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 from asbru.analysis.diff.compare import Absence, Change, Comparison, Total, growth, percent
 from asbru.analysis.report import words
 from asbru.analysis.report.model import PIPELINES
-from asbru.analysis.report.terminal import columns, harmless, heading, styled
+from asbru.analysis.report.text.terminal import columns, harmless, heading, styled
 
 _BACKTICKS: Final = re.compile("`+")
 

@@ -23,16 +23,16 @@ from asbru.execute.interpreter.alu import evaluate
 from asbru.execute.interpreter.model import Model
 from asbru.execute.interpreter.trial.harness import interpreters
 from asbru.execute.interpreter.values import Vector, floats, patterns, signed
-from asbru.execute.quad import WithValues
 from asbru.execute.run import DEFAULT_SIZE, Settings, find_playable, load_nir
-from asbru.execute.scene import read_scene
+from asbru.execute.scenes.quad import WithValues
+from asbru.execute.scenes.scene import read_scene
 from asbru.nir.alu import AluOp
 from asbru.nir.clone import clone_shader
 from asbru.nir.floats import from_bits
 from asbru.nir.ir import Instr, Shader
 from asbru.nir.op import LOAD_CONST
 from asbru.nir.walk import instructions
-from asbru.passes.narrow import narrow_mediump
+from asbru.passes.precision.narrow import narrow_mediump
 from asbru.source.diagnostics import SourceError, whole_file
 
 VERSION: Final = 1

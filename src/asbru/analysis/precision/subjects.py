@@ -18,9 +18,9 @@ from asbru.execute.interpreter.trial.harness import run_trial
 from asbru.execute.interpreter.trial.inputs import INTEGER_STYLES, InputMaker
 from asbru.execute.interpreter.trial.textures import random_sampler, random_texture
 from asbru.execute.pipeline.state import Geometry
-from asbru.execute.quad import Quad
 from asbru.execute.results import Playable
 from asbru.execute.run import render
+from asbru.execute.scenes.quad import Quad
 from asbru.nir.ir import Shader
 from asbru.source.interface import ProgramInterface
 

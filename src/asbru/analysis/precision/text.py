@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from asbru.analysis.precision.losses import Finding, Loss, PrecisionReport
-from asbru.analysis.report.terminal import columns, harmless, heading, shortened, styled
+from asbru.analysis.report.text.terminal import columns, harmless, heading, shortened, styled
 
 
 def precision_text(name: str, report: PrecisionReport) -> list[str]:

@@ -17,8 +17,8 @@ from asbru.analysis.report.paths import LoopBounds
 from asbru.driver.cache import compile_cached
 from asbru.driver.inputs import Input
 from asbru.driver.options import Options
+from asbru.isa.bifrost.encoding.unpack import lift_program
 from asbru.isa.binary import Program
-from asbru.isa.lift import lift_program
 from asbru.isa.metadata import Shader
 
 Bounds = dict[str, list[list[LoopBounds]]]

@@ -5,10 +5,10 @@ from __future__ import annotations
 from asbru.analysis.report.model import AttributeStreams, Cost, Cycles, Loop, Properties
 from asbru.analysis.report.paths import Flow, LoopBounds, Runs
 from asbru.analysis.report.work import Work, clause_work, fp16_percent, preload_work, total_work
+from asbru.isa.bifrost.encoding.unpack import lift_program
+from asbru.isa.bifrost.program import Clause
 from asbru.isa.gpus import Gpu
-from asbru.isa.lift import lift_program
 from asbru.isa.metadata import FragmentInfo, Shader
-from asbru.isa.program import Clause
 from asbru.source.interface import ProgramInterface
 
 

@@ -8,10 +8,10 @@ from typing import Final, NamedTuple
 
 from asbru.analysis.report.model import Line, Place
 from asbru.analysis.report.work import Work, message_work, preload_work, total_work
+from asbru.isa.bifrost.program import Clause, Tuple
+from asbru.isa.bifrost.statistics import arithmetic_tuples
 from asbru.isa.gpus import Gpu
 from asbru.isa.metadata import DebugInfo, Shader
-from asbru.isa.program import Clause, Tuple
-from asbru.isa.statistics import arithmetic_tuples
 
 NO_PLACE: Final = Place("", 0)
 

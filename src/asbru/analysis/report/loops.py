@@ -9,9 +9,9 @@ from asbru.backend.survey import Survey
 from asbru.driver.compile import Compilation
 from asbru.nir import ir, op
 from asbru.nir.structure import last_block, nodes
-from asbru.passes.ranges import Ranges
-from asbru.passes.structure import block_at, bodies, contains_jump, falls_through
-from asbru.passes.trip_count import trace_loop
+from asbru.passes.analyses.ranges import Ranges
+from asbru.passes.analyses.trip_count import trace_loop
+from asbru.passes.editing import block_at, bodies, contains_jump, falls_through
 
 _MOST_PASSES: Final = 4097
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from asbru.analysis.report.work import Work
-from asbru.isa.program import LABEL, Clause, successors
+from asbru.isa.bifrost.program import LABEL, Clause, successors
 
 _Choice = Callable[[float, float], float]
 

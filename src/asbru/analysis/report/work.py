@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from typing import Final, NamedTuple
 
 from asbru.analysis.report.model import Cycles
-from asbru.isa.effects import clause_staging
+from asbru.isa.bifrost.effects import clause_staging
+from asbru.isa.bifrost.encoding.header import MESSAGE_TYPES
+from asbru.isa.bifrost.encoding.pack import message_type
+from asbru.isa.bifrost.program import Clause
+from asbru.isa.bifrost.statistics import arithmetic_tuples, varying_halves
 from asbru.isa.gpus import Gpu
-from asbru.isa.header import MESSAGE_TYPES
 from asbru.isa.metadata import MessagePreload
-from asbru.isa.pack import message_type
-from asbru.isa.program import Clause
-from asbru.isa.statistics import arithmetic_tuples, varying_halves
 
 _VARYING_HALVES_PER_CYCLE: Final = 16
 _COORDINATE_HALVES: Final = 4

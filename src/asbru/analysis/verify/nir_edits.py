@@ -11,7 +11,7 @@ from asbru.nir.clone import clone_shader
 from asbru.nir.floats import to_bits
 from asbru.nir.ir import Deref, Instr, Phi, Shader
 from asbru.nir.walk import REMOVE, instructions, rewrite
-from asbru.passes.dead_code import remove_dead_code
+from asbru.passes.simplify.dead_code import remove_dead_code
 
 
 def smaller_shaders(shader: Shader, first: int, count: int) -> Iterator[Shader]:

@@ -17,7 +17,7 @@ from asbru.driver.batch import attempt
 from asbru.driver.inputs import Input, InputFile
 from asbru.driver.options import Options
 from asbru.driver.read import is_spirv, read_shaders
-from asbru.passes.inline import inline_functions
+from asbru.passes.control.inline import inline_functions
 from asbru.source.diagnostics import SourceError, whole_file
 from asbru.source.files import decode_text
 

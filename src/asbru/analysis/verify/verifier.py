@@ -17,7 +17,7 @@ from asbru.driver.options import Options
 from asbru.execute.errors import ExecutionError, Unsupported
 from asbru.execute.executable import Executable, LoadedShader
 from asbru.execute.interpreter.trial.harness import interpreted, interpreters
-from asbru.execute.simulator.program import SimulatedProgram
+from asbru.execute.simulator.bifrost.program import SimulatedProgram
 from asbru.nir.clone import clone_shader
 from asbru.nir.ir import Shader
 from asbru.nir.walk import instructions

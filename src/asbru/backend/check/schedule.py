@@ -10,7 +10,7 @@ from asbru.backend.check.allocation import CheckError
 from asbru.backend.emit.parts import PackedPart
 from asbru.backend.mir import REGISTER, Block, Instr, Value
 from asbru.backend.schedule.clauses import Issue, Slot
-from asbru.isa import program as isa
+from asbru.isa.bifrost import program as isa
 
 
 def check_schedule(part: PackedPart) -> None:

@@ -14,8 +14,8 @@ from asbru.backend.schedule.clauses import (
     staging_inputs,
     staging_outputs,
 )
-from asbru.isa import program as isa
-from asbru.isa.header import FLOW_END, FLOW_RECONVERGE
+from asbru.isa.bifrost import program as isa
+from asbru.isa.bifrost.encoding.header import FLOW_END, FLOW_RECONVERGE
 
 _SECOND_RESULT_SHIFT: Final = 12
 

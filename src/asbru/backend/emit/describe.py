@@ -10,9 +10,9 @@ from asbru.backend.select.outputs import blend_type, stored_components
 from asbru.backend.survey import Survey
 from asbru.backend.words import Words
 from asbru.isa import metadata
+from asbru.isa.bifrost.program import FAU_BLEND
+from asbru.isa.bifrost.statistics import part_statistics
 from asbru.isa.gpus import Gpu
-from asbru.isa.program import FAU_BLEND
-from asbru.isa.statistics import part_statistics
 from asbru.source import limits, slots
 from asbru.source.diagnostics import SourceError
 from asbru.source.interface import Block, ProgramInterface

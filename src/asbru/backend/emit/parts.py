@@ -12,8 +12,8 @@ from asbru.backend.emit.scoreboard import (
 from asbru.backend.mir import Program
 from asbru.backend.push import PushLayout
 from asbru.backend.schedule.clauses import ScheduledBlock
+from asbru.isa.bifrost.encoding.pack import pack_program
 from asbru.isa.gpus import Gpu
-from asbru.isa.pack import pack_program
 
 
 class Allocated:

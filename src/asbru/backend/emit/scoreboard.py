@@ -8,7 +8,7 @@ from asbru.backend.allocate.colour import register_mask
 from asbru.backend.emit.clauses import Emitted
 from asbru.backend.mir import COVERAGE, EVERYTHING, Instr
 from asbru.backend.schedule.clauses import staging_inputs, staging_outputs
-from asbru.isa import program as isa
+from asbru.isa.bifrost import program as isa
 
 _GENERAL_SLOTS: Final = 6
 _BARRIER_SLOT: Final = 7

@@ -12,8 +12,8 @@ from asbru.backend.schedule.dag import Dag, Datum, Node, holds
 from asbru.backend.schedule.search import CLAUSE_TUPLES, Search
 from asbru.backend.schedule.state import State
 from asbru.backend.words import Words
+from asbru.isa.bifrost.program import T0, T1, T
 from asbru.isa.gpus import Gpu
-from asbru.isa.program import T0, T1, T
 
 # How far each attempt lets the critical path, rather than the given order, set priorities.
 _CRITICAL_SHARES: Final = (0.3, 1.0, 0.0, 0.6)

@@ -11,9 +11,9 @@ from asbru.backend.forms import ADD_ONLY, BOTH, EITHER, FMA_ONLY, Form, Forms, f
 from asbru.backend.graph import dependences, pressures
 from asbru.backend.mir import REGISTER, Block, Instr, Value
 from asbru.backend.words import Words
+from asbru.isa.bifrost.encoding.selectors import allowed_selectors
+from asbru.isa.bifrost.program import FAU_ATEST, T0, T
 from asbru.isa.gpus import Gpu
-from asbru.isa.program import FAU_ATEST, T0, T
-from asbru.isa.selectors import allowed_selectors
 
 if TYPE_CHECKING:
     from mypy_extensions import i64

@@ -13,7 +13,7 @@ from asbru.backend.forms import ADD_ONLY, BOTH, EITHER, FMA_ONLY
 from asbru.backend.push import PushList
 from asbru.backend.schedule.dag import Dag, Datum, Node, holds
 from asbru.backend.schedule.state import State, embedded_constants, first_state, tuple_words
-from asbru.isa.constants import constants_fit
+from asbru.isa.bifrost.encoding.constants import constants_fit
 
 if TYPE_CHECKING:
     from mypy_extensions import i64

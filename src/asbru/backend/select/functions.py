@@ -7,7 +7,7 @@ from typing import Final
 
 from asbru.backend.mir import NO_MODIFIERS, Source
 from asbru.backend.select.emitter import Emitter
-from asbru.isa.program import FAU_LANE_ID
+from asbru.isa.bifrost.program import FAU_LANE_ID
 
 # Adding this leaves round(16 * x) in the low bits of the float.
 _SIXTEENTHS: Final = 786432.0

@@ -8,7 +8,7 @@ from asbru.backend.mir import COVERAGE, Instr, Source
 from asbru.backend.select.emitter import MASK, Emitter, results_of
 from asbru.backend.select.memory import offset_address
 from asbru.backend.words import SystemValue
-from asbru.isa.program import FAU_LANE_ID
+from asbru.isa.bifrost.program import FAU_LANE_ID
 from asbru.nir import ir
 
 # Preloaded registers.

@@ -15,7 +15,7 @@ from asbru.backend.select.inputs import (
     preloaded,
 )
 from asbru.backend.words import ONE, SystemValue
-from asbru.isa.program import FAU_BLEND
+from asbru.isa.bifrost.program import FAU_BLEND
 from asbru.nir import ir
 from asbru.nir.floats import from_bits
 from asbru.nir.op import UNDEF

@@ -10,7 +10,6 @@ from typing import Final, TypeVar
 import msgspec
 import numpy as np
 
-from asbru.execute import formats
 from asbru.execute.arrays import Bytes, Kind, Words
 from asbru.execute.capture import schema
 from asbru.execute.engine import Attribute, Resources
@@ -21,7 +20,8 @@ from asbru.execute.gl.context import Context
 from asbru.execute.gl.objects import TextureObject
 from asbru.execute.gl.sysvals import CENTRE_SAMPLE
 from asbru.execute.pipeline.state import Dispatch, Draw, Geometry
-from asbru.execute.textures import Sampler, Texture
+from asbru.execute.resources import formats
+from asbru.execute.resources.textures import Sampler, Texture
 from asbru.isa.gpus import gpu_with_id
 from asbru.source.diagnostics import SourceError
 from asbru.source.files import write_atomically

@@ -30,7 +30,7 @@ from asbru.execute.pipeline.state import (
     Stage,
     Viewport,
 )
-from asbru.execute.textures import Image, Sampler, Texture
+from asbru.execute.resources.textures import Image, Sampler, Texture
 from asbru.source.diagnostics import SourceError, whole_file
 
 

@@ -16,7 +16,7 @@ from asbru.execute.gl.context import Context, VertexArrays
 from asbru.execute.gl.objects import TextureObject, missing_texture, vertex_rows
 from asbru.execute.pipeline.gpu import Gpu
 from asbru.execute.pipeline.state import Dispatch, Draw, Geometry, Link, Stage
-from asbru.execute.textures import Image
+from asbru.execute.resources.textures import Image
 from asbru.isa import metadata
 from asbru.source import interface, slots
 from asbru.source.diagnostics import SourceError

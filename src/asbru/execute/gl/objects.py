@@ -11,11 +11,11 @@ from typing import Final
 import numpy as np
 from numpy.typing import ArrayLike
 
-from asbru.execute import formats
 from asbru.execute.arrays import DTYPES, Kind, Words, one
 from asbru.execute.errors import Unsupported
 from asbru.execute.pipeline.state import Surface
-from asbru.execute.textures import Sampler, Texture
+from asbru.execute.resources import formats
+from asbru.execute.resources.textures import Sampler, Texture
 from asbru.source import limits
 from asbru.source.diagnostics import SourceError
 

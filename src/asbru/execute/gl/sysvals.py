@@ -8,12 +8,12 @@ from typing import Final
 
 import numpy as np
 
-from asbru.execute import formats
 from asbru.execute.arrays import Bytes, Words, float_words
 from asbru.execute.engine import Counts, Resources, Triple
 from asbru.execute.errors import ExecutionError, Unsupported
 from asbru.execute.gl.pilots import run_pilot
 from asbru.execute.pipeline.state import Framebuffer, Viewport
+from asbru.execute.resources import formats
 from asbru.isa import metadata
 from asbru.source import slots
 

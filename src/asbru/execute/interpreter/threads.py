@@ -13,7 +13,7 @@ from asbru.execute.engine import Batch, ComputeBatch, FragmentBatch, VertexBatch
 from asbru.execute.errors import ExecutionError
 from asbru.execute.interpreter.model import Model
 from asbru.execute.interpreter.values import Vector
-from asbru.execute.memory import Memory
+from asbru.execute.resources.memory import Memory
 from asbru.nir.ir import Instr, Shader
 
 _Stage = TypeVar("_Stage", bound=Batch)

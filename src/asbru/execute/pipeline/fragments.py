@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from asbru.execute import formats
 from asbru.execute.arrays import COMPARISONS, ZERO, Floats, Mask, Words
 from asbru.execute.engine import FragmentBatch
 from asbru.execute.errors import ExecutionError
 from asbru.execute.pipeline.raster import Offset, Quads
 from asbru.execute.pipeline.state import Blend, Draw, Surface
+from asbru.execute.resources import formats
 
 _DEPTH_FORMAT = "z24_unorm"
 

@@ -9,13 +9,13 @@ from typing import Final
 
 import numpy as np
 
-from asbru.execute import formats
 from asbru.execute.arrays import Floats, Mask, Words, collapsed
 from asbru.execute.engine import ComputeBatch, Counts, FragmentBatch, VertexBatch, Watch
 from asbru.execute.errors import ExecutionError
 from asbru.execute.pipeline import fragments
 from asbru.execute.pipeline.raster import BATCH_QUADS, Quads, rasterise
 from asbru.execute.pipeline.state import Dispatch, Draw, Target, Viewport
+from asbru.execute.resources import formats
 from asbru.source import limits
 
 _LARGEST_Q: Final = np.float32(32768)

@@ -7,9 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from asbru.execute import formats
 from asbru.execute.arrays import Floats, Words
 from asbru.execute.engine import Program, Resources, Triple
+from asbru.execute.resources import formats
 
 Vector = tuple[float, float, float]
 Mode = Literal[

@@ -8,8 +8,8 @@ from typing import Final
 
 import numpy as np
 
-from asbru.execute import formats
 from asbru.execute.arrays import DTYPES, Bytes
+from asbru.execute.resources import formats
 from asbru.execute.scripts.arguments import Arguments
 from asbru.execute.scripts.drawing import SCALAR_TYPES, buffer_word
 from asbru.execute.scripts.session import Commands, Mismatch, Session

@@ -7,7 +7,6 @@ from typing import Final
 
 import numpy as np
 
-from asbru.execute import formats, sampling
 from asbru.execute.arrays import Words, float_words
 from asbru.execute.errors import Unsupported
 from asbru.execute.gl.context import Attachment, FramebufferObject
@@ -20,9 +19,10 @@ from asbru.execute.gl.objects import (
     texel_shape,
 )
 from asbru.execute.pipeline.state import Viewport
+from asbru.execute.resources import formats, sampling
+from asbru.execute.resources.textures import Sampler, Texture, axis_count
 from asbru.execute.scripts.arguments import Arguments
 from asbru.execute.scripts.session import Commands, Session
-from asbru.execute.textures import Sampler, Texture, axis_count
 from asbru.source.diagnostics import SourceError
 
 COMMANDS: Final = Commands()

@@ -8,7 +8,7 @@ from typing import Final
 import numpy as np
 
 from asbru.execute.errors import ExecutionError
-from asbru.execute.memory import Memory
+from asbru.execute.resources.memory import Memory
 from asbru.execute.simulator.causes import Reason, cause
 from asbru.execute.simulator.words import Array, Mask, Word
 from asbru.source import limits

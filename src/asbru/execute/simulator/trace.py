@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from dataclasses import dataclass
 
-from asbru.execute.simulator.blocks import Block
+from asbru.execute.simulator.bifrost.blocks import Block
 from asbru.execute.simulator.causes import clause_name
 from asbru.execute.simulator.group import REGISTERS
 from asbru.execute.simulator.threads import Threads

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from asbru.frontend.glsl.check.stage import (
+    check_calls,
+    collect_definitions,
+    merge_globals,
+    settle_size,
+)
 from asbru.frontend.glsl.emit.functions import FunctionEmitter
 from asbru.frontend.glsl.emit.storage import Globals
 from asbru.frontend.glsl.errors import ErrorLog
-from asbru.frontend.glsl.lexer import SourceMap
-from asbru.frontend.glsl.parser import parse_source
-from asbru.frontend.glsl.stage import check_calls, collect_definitions, merge_globals, settle_size
+from asbru.frontend.glsl.parse.source import parse_source
+from asbru.frontend.glsl.parse.unit import Unit
+from asbru.frontend.glsl.preprocess.lexer import SourceMap
 from asbru.frontend.glsl.tree import Constant, Symbol
-from asbru.frontend.glsl.unit import Unit
 from asbru.nir.ir import Shader
 from asbru.source.stages import ShaderSource
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from asbru.frontend.glsl.lexer import SourceMap
+from asbru.frontend.glsl.preprocess.lexer import SourceMap
 from asbru.source import limits
 from asbru.source.diagnostics import Diagnostic, SourceError
 

@@ -12,8 +12,8 @@ from asbru.frontend.shapes import vector_count
 from asbru.nir import op, walk
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Instr, Tex
+from asbru.passes.analyses.derefs import path_to
 from asbru.passes.lower.support import refuse_unsupported
-from asbru.passes.places import path_to
 from asbru.source import limits
 from asbru.source.diagnostics import SourceError
 

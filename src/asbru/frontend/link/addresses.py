@@ -11,7 +11,7 @@ from asbru.frontend.link.usage import constant_index
 from asbru.nir import op
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Instr
-from asbru.passes.memory import COHERENT, NON_WRITEABLE, RESTRICT, VOLATILE
+from asbru.passes.analyses.aliasing import COHERENT, NON_WRITEABLE, RESTRICT, VOLATILE
 from asbru.source.types import Type
 
 _ACCESS_BITS: Final = {

@@ -11,7 +11,7 @@ from asbru.frontend.shapes import innermost
 from asbru.nir import op
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Instr
-from asbru.passes.places import path_to
+from asbru.passes.analyses.derefs import path_to
 from asbru.source.diagnostics import SourceError
 from asbru.source.interface import Attribute
 

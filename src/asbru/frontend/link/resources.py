@@ -13,7 +13,7 @@ from asbru.frontend.link.usage import Usage
 from asbru.frontend.shapes import innermost
 from asbru.nir import op
 from asbru.nir.ir import Deref, Variable
-from asbru.passes.places import path_to
+from asbru.passes.analyses.derefs import path_to
 from asbru.source import limits, types
 from asbru.source.diagnostics import SourceError
 from asbru.source.interface import Block, Opaque, ProgramInterface

@@ -5,7 +5,7 @@ from __future__ import annotations
 from asbru.frontend.shapes import vector_count
 from asbru.nir import op, walk
 from asbru.nir.ir import Deref, Instr, Shader, Variable
-from asbru.passes.places import path_to, root_variable
+from asbru.passes.analyses.derefs import path_to, root_variable
 from asbru.source.diagnostics import Position
 from asbru.source.types import Type
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final, TypeAlias
 
-from asbru.frontend.spirv.module import Module
+from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.module import Module
 from asbru.frontend.spirv.type_table import TypeTable
 from asbru.frontend.spirv.values import Data, Handle, Pointer, Region, Site, Texel
-from asbru.frontend.spirv.words import Instruction
 from asbru.nir import op
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Function, Instr, Shader, Variable

@@ -6,13 +6,13 @@ from typing import Final
 
 from asbru.frontend.link.matching import array_shape
 from asbru.frontend.shapes import innermost
-from asbru.frontend.spirv import composites, memory
+from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.grammar import OPCODES
 from asbru.frontend.spirv.context import FLOAT, Context, Result, kind_of
-from asbru.frontend.spirv.grammar import OPCODES
-from asbru.frontend.spirv.instructions import evaluate
+from asbru.frontend.spirv.instructions import composites, memory
+from asbru.frontend.spirv.instructions.dispatch import evaluate
 from asbru.frontend.spirv.interface import built_in_name, qualifiers_of, user_name
 from asbru.frontend.spirv.values import Data, Pointer
-from asbru.frontend.spirv.words import Instruction
 from asbru.nir import op
 from asbru.nir.floats import to_bits
 from asbru.nir.ir import Variable

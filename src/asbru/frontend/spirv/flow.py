@@ -9,13 +9,13 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.frontend.spirv import calls, memory
+from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.module import BasicBlock, Routine
 from asbru.frontend.spirv.context import BOOLEAN, INTEGER, Context
-from asbru.frontend.spirv.instructions import evaluate
-from asbru.frontend.spirv.module import BasicBlock, Routine
+from asbru.frontend.spirv.instructions import calls, memory
+from asbru.frontend.spirv.instructions.dispatch import evaluate
 from asbru.frontend.spirv.switches import Cases, block_named, branch_targets, case_literals
 from asbru.frontend.spirv.values import Region
-from asbru.frontend.spirv.words import Instruction
 from asbru.nir import op
 from asbru.nir.ir import Instr, Variable
 from asbru.source import limits, types

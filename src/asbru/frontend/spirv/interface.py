@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.frontend.spirv.module import Decorations
-from asbru.frontend.spirv.words import Instruction
+from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.module import Decorations
 from asbru.source.types import Type
 
 # Each built-in's name without `gl_`, and its type. Integers may be signed or not.

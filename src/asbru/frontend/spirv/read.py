@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.frontend.spirv import memory
-from asbru.frontend.spirv.capabilities import check_capability
+from asbru.frontend.spirv.binary.capabilities import check_capability
+from asbru.frontend.spirv.binary.decode import Instruction, error_at
+from asbru.frontend.spirv.binary.module import Module, Routine
 from asbru.frontend.spirv.context import Context
 from asbru.frontend.spirv.declarations import Declarations
 from asbru.frontend.spirv.flow import FunctionTranslator
-from asbru.frontend.spirv.module import Module, Routine
+from asbru.frontend.spirv.instructions import memory
 from asbru.frontend.spirv.tables import find_tables
 from asbru.frontend.spirv.values import Region
-from asbru.frontend.spirv.words import Instruction, error_at
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Function, Shader
 from asbru.source import limits, types

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.module import BasicBlock, Routine
 from asbru.frontend.spirv.context import Context
-from asbru.frontend.spirv.module import BasicBlock, Routine
-from asbru.frontend.spirv.words import Instruction
 
 
 def block_named(routine: Routine, i: Instruction, label: int) -> BasicBlock:

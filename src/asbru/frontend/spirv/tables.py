@@ -6,13 +6,13 @@ global, it needs no stores.
 
 from __future__ import annotations
 
-from asbru.frontend.spirv import memory
+from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.module import Routine
 from asbru.frontend.spirv.context import Context
 from asbru.frontend.spirv.declarations import scalar_patterns
-from asbru.frontend.spirv.module import Routine
+from asbru.frontend.spirv.instructions import memory
 from asbru.frontend.spirv.type_table import same_shape
 from asbru.frontend.spirv.values import Data
-from asbru.frontend.spirv.words import Instruction
 from asbru.nir.ir import Variable
 
 

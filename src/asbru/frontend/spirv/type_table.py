@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.frontend.link.layout import size_of
-from asbru.frontend.spirv.grammar import IMAGE_FORMATS
+from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.grammar import IMAGE_FORMATS
+from asbru.frontend.spirv.binary.module import Decorations, Module
 from asbru.frontend.spirv.interface import built_in_name, qualifiers_of, user_name
-from asbru.frontend.spirv.module import Decorations, Module
-from asbru.frontend.spirv.words import Instruction
 from asbru.source import limits, types
 from asbru.source.types import Field, Type
 

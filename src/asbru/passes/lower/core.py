@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from asbru.nir import ops, walk
 from asbru.nir.ir import Shader
-from asbru.passes.dead_code import remove_dead_code
 from asbru.passes.lower.alu import AluLowering, needs_lowering
 from asbru.passes.lower.helpers import track_demotion
 from asbru.passes.lower.intrinsics import lower_intrinsic, needs_intrinsic_lowering
+from asbru.passes.simplify.dead_code import remove_dead_code
 
 
 def lower_to_core(shader: Shader) -> bool:

@@ -14,7 +14,7 @@ from asbru.nir.builder import Builder
 from asbru.nir.domain import Term, call
 from asbru.nir.floats import signed
 from asbru.nir.ir import Instr
-from asbru.passes.ranges import Ranges
+from asbru.passes.analyses.ranges import Ranges
 
 _WORD: Final = (1 << 32) - 1
 # (n + 0.5) / d is at least 0.5 / d from a whole number. Below this n, rounding moves it less.

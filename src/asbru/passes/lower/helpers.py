@@ -5,7 +5,7 @@ from __future__ import annotations
 from asbru.nir import ops, walk
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Instr, Shader
-from asbru.passes.promote import promote_variables
+from asbru.passes.variables.promote import promote_variables
 from asbru.source import types
 
 

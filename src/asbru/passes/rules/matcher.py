@@ -6,14 +6,14 @@ from asbru.nir import ops
 from asbru.nir.folding import fold_scalar
 from asbru.nir.ir import Instr
 from asbru.nir.op import LOAD_CONST
-from asbru.passes.intervals import (
+from asbru.passes.analyses.intervals import (
     Range,
     decide,
     float_constant,
     integer_constant,
     is_float_test,
 )
-from asbru.passes.ranges import Ranges
+from asbru.passes.analyses.ranges import Ranges
 from asbru.passes.rules.index import Form, RuleSet, Step
 from asbru.passes.rules.pattern import EXACT, NAN, Expression, Literal, Rule, Term, Variable
 

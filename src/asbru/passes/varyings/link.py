@@ -13,7 +13,7 @@ from asbru.nir.ir import Instr, Shader, Tex
 from asbru.nir.op import LOAD_CONST, UNDEF
 from asbru.nir.structure import last_block
 from asbru.nir.values import is_vec
-from asbru.passes.costs import is_pushed
+from asbru.passes.analyses.costs import is_pushed
 from asbru.passes.varyings.packing import Group, Varying, pack
 from asbru.source.slots import FIRST_VARYING
 

@@ -17,7 +17,7 @@ from asbru.nir import ir, walk
 from asbru.nir.builder import Builder
 from asbru.nir.clone import clone_shader
 from asbru.nir.structure import first_block
-from asbru.passes.dead_code import remove_dead_code
+from asbru.passes.simplify.dead_code import remove_dead_code
 from asbru.source.interface import Block
 
 

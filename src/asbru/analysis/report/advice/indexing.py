@@ -10,7 +10,7 @@ from asbru.analysis.report.words import quoted
 from asbru.driver.compile import link_input, run_steps
 from asbru.nir import ir, op, ops, walk
 from asbru.nir.builder import Builder
-from asbru.passes.places import is_dynamic, path_to
+from asbru.passes.analyses.derefs import is_dynamic, path_to
 
 
 def advise_on_indexing(bench: Bench) -> Iterator[Advice]:

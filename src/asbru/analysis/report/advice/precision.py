@@ -19,8 +19,8 @@ from asbru.driver.inputs import Input, InputFile
 from asbru.driver.read import glsl_stages
 from asbru.frontend.glsl import tree
 from asbru.frontend.glsl.errors import ErrorLog
-from asbru.frontend.glsl.lexer import SourceMap
-from asbru.frontend.glsl.parser import parse_source
+from asbru.frontend.glsl.parse.source import parse_source
+from asbru.frontend.glsl.preprocess.lexer import SourceMap
 from asbru.source.diagnostics import Position, SourceError
 from asbru.source.files import decode_text
 

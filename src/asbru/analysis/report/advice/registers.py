@@ -13,8 +13,8 @@ from asbru.analysis.report.lines import NO_PLACE, TupleOrigin, tuple_origins
 from asbru.analysis.report.model import Advice, Cost, Place
 from asbru.analysis.report.words import counted
 from asbru.backend.survey import Survey
-from asbru.isa.graph import Graph
-from asbru.isa.program import Clause
+from asbru.isa.bifrost.graph import Graph
+from asbru.isa.bifrost.program import Clause
 from asbru.nir import ir, op, ops, walk
 from asbru.nir.builder import Builder
 

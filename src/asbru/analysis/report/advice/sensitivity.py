@@ -6,7 +6,7 @@ from collections import defaultdict
 from typing import Final
 
 from asbru.frontend.glsl import tree
-from asbru.frontend.glsl.unit import Unit
+from asbru.frontend.glsl.parse.unit import Unit
 from asbru.nir.floats import from_bits
 
 _Value = tree.Expression | tree.Symbol

@@ -18,7 +18,7 @@ from asbru.analysis.report.model import Advice, Place
 from asbru.analysis.report.words import quoted
 from asbru.nir import ir, op, ops, walk
 from asbru.nir.builder import Builder
-from asbru.passes.uniformity import uniform_values
+from asbru.passes.analyses.uniformity import uniform_values
 from asbru.source.interface import ProgramInterface
 
 _LINES_TRIED_ALONE: Final = 3

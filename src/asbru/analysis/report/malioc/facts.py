@@ -26,7 +26,7 @@ def driver() -> str:
 
 
 def opengles_extensions() -> list[str]:
-    from asbru.frontend.glsl.extensions import supported_extensions
+    from asbru.frontend.glsl.language.extensions import supported_extensions
 
     versions = (100, OPENGLES_VERSION)
     return sorted({name for version in versions for name in supported_extensions(version, True)})

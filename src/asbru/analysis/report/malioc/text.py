@@ -6,7 +6,7 @@ from asbru.analysis.report import words
 from asbru.analysis.report.document import compiler_version
 from asbru.analysis.report.malioc import facts
 from asbru.analysis.report.model import Cost, Cycles, Pipeline, ShaderReport
-from asbru.analysis.report.terminal import harmless
+from asbru.analysis.report.text.terminal import harmless
 from asbru.isa.gpus import GPUS, Gpu
 
 _LABEL_WIDTH = 25

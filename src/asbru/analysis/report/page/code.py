@@ -9,9 +9,9 @@ from msgspec import Struct
 from asbru.analysis.report.lines import TupleOrigin
 from asbru.analysis.report.model import Place
 from asbru.analysis.report.page.places import Places
-from asbru.isa.program import Clause, Instruction, successors
-from asbru.isa.syntax import clause_label, format_header, format_slot
-from asbru.isa.table import ADD, FMA
+from asbru.isa.bifrost.encoding.table import ADD, FMA
+from asbru.isa.bifrost.program import Clause, Instruction, successors
+from asbru.isa.bifrost.text.syntax import clause_label, format_header, format_slot
 
 
 class TupleData(Struct, array_like=True):

@@ -13,7 +13,7 @@ from asbru.execute.engine import StorageBuffer
 from asbru.execute.errors import ExecutionError
 from asbru.execute.interpreter.threads import Threads, handles
 from asbru.execute.interpreter.values import UNSIGNED, Lanes, Vector, by_value, constant, width
-from asbru.execute.memory import NOWHERE, Memory, load_uniform
+from asbru.execute.resources.memory import NOWHERE, Memory, load_uniform
 from asbru.nir.ir import Instr
 
 ATOMICS: Final = {

@@ -12,8 +12,8 @@ from asbru.execute.interpreter.intrinsics.buffers import ATOMICS, atomic, thread
 from asbru.execute.interpreter.intrinsics.stages import loaded
 from asbru.execute.interpreter.threads import Threads, handles
 from asbru.execute.interpreter.values import Vector, by_value, constant, integers, to_words
-from asbru.execute.memory import NOWHERE
-from asbru.execute.textures import Image, axis_count
+from asbru.execute.resources.memory import NOWHERE
+from asbru.execute.resources.textures import Image, axis_count
 from asbru.nir.ir import Instr
 
 _ORIGIN: Final = np.zeros(1, np.int32)

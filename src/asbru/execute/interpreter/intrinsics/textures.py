@@ -6,7 +6,6 @@ from typing import Final
 
 import numpy as np
 
-from asbru.execute import sampling
 from asbru.execute.arrays import Floats, Mask, Words
 from asbru.execute.engine import FragmentBatch
 from asbru.execute.errors import ExecutionError
@@ -14,7 +13,8 @@ from asbru.execute.interpreter.intrinsics.stages import loaded
 from asbru.execute.interpreter.model import carries_mediump
 from asbru.execute.interpreter.threads import Threads, handles
 from asbru.execute.interpreter.values import Vector, by_value, constant, integers, patterns, singles
-from asbru.execute.textures import Sampler, Texture, axis_count
+from asbru.execute.resources import sampling
+from asbru.execute.resources.textures import Sampler, Texture, axis_count
 from asbru.nir.ir import Instr, Tex
 
 _LOD_STEP: Final = 1 / 128

@@ -9,7 +9,6 @@ from typing import Final
 
 import numpy as np
 
-from asbru.execute import formats
 from asbru.execute.arrays import DTYPES, EVERY, ZERO, Bytes, Kind, Mask, Words
 from asbru.execute.engine import (
     Attribute,
@@ -30,7 +29,8 @@ from asbru.execute.interpreter.trial.usage import kind_of
 from asbru.execute.interpreter.values import FLOATING, UNSIGNED, Vector, patterns, to_words
 from asbru.execute.interpreter.variables import scalar_types
 from asbru.execute.pipeline.state import Framebuffer, Surface, Viewport
-from asbru.execute.textures import Image
+from asbru.execute.resources import formats
+from asbru.execute.resources.textures import Image
 from asbru.nir.ir import Shader, Variable
 from asbru.source import slots
 from asbru.source.interface import ProgramInterface

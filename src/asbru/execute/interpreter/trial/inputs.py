@@ -16,7 +16,7 @@ from asbru.execute.interpreter.trial import textures
 from asbru.execute.interpreter.trial.quads import spread_over_quads
 from asbru.execute.interpreter.trial.usage import Usage, kind_of
 from asbru.execute.interpreter.variables import scalar_types
-from asbru.execute.textures import Sampler, Texture
+from asbru.execute.resources.textures import Sampler, Texture
 from asbru.nir.ir import Shader, Variable
 from asbru.source.interface import Opaque, ProgramInterface, Uniform
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from asbru.execute.gl.objects import DEPTH24, RGBA8, gallium_format, stored_texels
 from asbru.execute.interpreter.trial.usage import kind_of
-from asbru.execute.textures import Sampler, Texture
+from asbru.execute.resources.textures import Sampler, Texture
 from asbru.source.interface import Opaque
 
 Span = tuple[float, float]

@@ -13,7 +13,7 @@ from asbru.execute.simulator.alu.form import (
     Operation,
     UnknownBehaviourError,
 )
-from asbru.isa.program import Instruction
+from asbru.isa.bifrost.program import Instruction
 
 # Importing a module registers its instructions.
 _MODULES: Final = (conversions, floats, integers, segments, selection, special)

@@ -13,8 +13,10 @@ import numpy as np
 from asbru.execute.arrays import Kind
 from asbru.execute.engine import VertexBatch
 from asbru.execute.errors import ExecutionError
-from asbru.execute.memory import NOWHERE
+from asbru.execute.resources.memory import NOWHERE
+from asbru.execute.resources.textures import TEXEL_BYTES, Image, axis_count
 from asbru.execute.simulator.alu.form import UnknownBehaviourError
+from asbru.execute.simulator.bifrost.scoreboard import start_access
 from asbru.execute.simulator.group import Access
 from asbru.execute.simulator.messages.memory import global_address
 from asbru.execute.simulator.messages.site import (
@@ -27,10 +29,8 @@ from asbru.execute.simulator.messages.site import (
     tainted,
     to_registers,
 )
-from asbru.execute.simulator.scoreboard import start_access
 from asbru.execute.simulator.threads import Threads
 from asbru.execute.simulator.words import Array, Mask, Word, causes_of, constant
-from asbru.execute.textures import TEXEL_BYTES, Image, axis_count
 
 POSITION_ADDRESS: Final = 0xFFF8_5A5A_0000
 _VARYING_ADDRESS: Final = 0xFFFA_A5A5_0000  # plus the index

@@ -23,7 +23,7 @@ from asbru.execute.simulator.messages.site import (
 )
 from asbru.execute.simulator.threads import Threads
 from asbru.execute.simulator.words import Mask, Word, causes_of, undefined
-from asbru.isa.program import FAU_BLEND
+from asbru.isa.bifrost.program import FAU_BLEND
 
 BLEND_OFF: Final = 3
 _BLEND_SHADER: Final = 0

@@ -8,13 +8,13 @@ from typing import Final
 import numpy as np
 
 from asbru.execute.errors import ExecutionError
-from asbru.execute.memory import load_uniform
+from asbru.execute.resources.memory import load_uniform
 from asbru.execute.simulator.alu.form import UnknownBehaviourError
 from asbru.execute.simulator.alu.segments import SEGMENT_BASES
+from asbru.execute.simulator.bifrost.scoreboard import start_access
 from asbru.execute.simulator.group import Access
 from asbru.execute.simulator.messages.private import load_private, store_private
 from asbru.execute.simulator.messages.site import Effect, Site, does, tainted
-from asbru.execute.simulator.scoreboard import start_access
 from asbru.execute.simulator.threads import Threads
 from asbru.execute.simulator.words import Array, Mask, Word, causes_of, constant, make_taint
 

@@ -8,11 +8,12 @@ from typing import Final
 
 import numpy as np
 
-from asbru.execute import sampling
 from asbru.execute.arrays import Floats
 from asbru.execute.engine import FragmentBatch
 from asbru.execute.errors import ExecutionError
-from asbru.execute.sampling import Coordinates
+from asbru.execute.resources import sampling
+from asbru.execute.resources.sampling import Coordinates
+from asbru.execute.resources.textures import Sampler, Texture, axis_count
 from asbru.execute.simulator.messages.site import (
     Effect,
     Site,
@@ -49,7 +50,6 @@ from asbru.execute.simulator.words import (
     either,
     make_taint,
 )
-from asbru.execute.textures import Sampler, Texture, axis_count
 
 _LEVEL_ZERO: Final = np.zeros(1, np.float32)
 _WHOLE_QUAD: Final = 0x0101_0101

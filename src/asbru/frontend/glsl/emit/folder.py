@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from asbru.frontend.glsl.emit.storage import Globals
 from asbru.frontend.glsl.emit.values import ValueEmitter
-from asbru.frontend.glsl.lexer import SourceMap
+from asbru.frontend.glsl.preprocess.lexer import SourceMap
 from asbru.frontend.glsl.tree import Expression
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Shader

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import accumulate
 
-from asbru.frontend.glsl.lexer import SourceMap
+from asbru.frontend.glsl.preprocess.lexer import SourceMap
 from asbru.frontend.glsl.tree import MEDIUM, Symbol
 from asbru.frontend.shapes import contains, is_basic, is_vector, vectors
 from asbru.nir.builder import Builder

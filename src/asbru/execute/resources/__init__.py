@@ -1,0 +1,1 @@
+"""Buffers, textures, samplers and images, which both engines share."""

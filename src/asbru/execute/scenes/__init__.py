@@ -1,0 +1,1 @@
+"""What a program is drawn with when it has no test script."""

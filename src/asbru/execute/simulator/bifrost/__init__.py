@@ -1,0 +1,1 @@
+"""Runs Bifrost clauses."""

@@ -1,0 +1,1 @@
+"""Type checking, overload resolution and the other semantic rules of GLSL."""

@@ -1,0 +1,1 @@
+"""What each version and extension of GLSL provides."""

@@ -1,0 +1,1 @@
+"""The lexer and the preprocessor: source text to tokens."""

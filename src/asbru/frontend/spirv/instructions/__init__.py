@@ -1,0 +1,1 @@
+"""The translation of each kind of SPIR-V instruction to NIR."""

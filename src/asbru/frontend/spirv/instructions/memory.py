@@ -1,0 +1,216 @@
+"""Pointers, loads, stores, atomics and barriers."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from asbru.frontend.builtins import images as image_functions
+from asbru.frontend.link.usage import is_vector
+from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.context import INTEGER, Context, Handler, Result
+from asbru.frontend.spirv.instructions.images import image_coordinate
+from asbru.frontend.spirv.type_table import same_shape
+from asbru.frontend.spirv.values import Handle, Pointer, Texel
+from asbru.nir.builder import Builder
+from asbru.nir.ir import Deref, Instr, Variable
+from asbru.source import types
+
+_ATOMICS: Final = {
+    "AtomicExchange": "exchange",
+    "AtomicIAdd": "add",
+    "AtomicSMin": "imin",
+    "AtomicUMin": "umin",
+    "AtomicSMax": "imax",
+    "AtomicUMax": "umax",
+    "AtomicAnd": "and",
+    "AtomicOr": "or",
+    "AtomicXor": "xor",
+}
+_SUBGROUP_SCOPE: Final = 3
+_WORKGROUP_MEMORY: Final = 0x100
+_ANY_MEMORY: Final = 0xF40
+
+
+def _leaves(b: Builder, place: Deref) -> list[Deref]:
+    type = place.type
+    if is_vector(type):
+        return [place]
+    step = b.deref_struct if type.base == "struct" else b.deref_array
+    return [leaf for number in range(type.length) for leaf in _leaves(b, step(place, number))]
+
+
+def load(c: Context, i: Instruction, place: Deref) -> list[Instr]:
+    c.spend(i, len(c.types.leaves(i, place.type)) * (1 + c.types.facts(place.type).depth))
+    return [c.b.load_deref(leaf) for leaf in _leaves(c.b, place)]
+
+
+def store(c: Context, i: Instruction, place: Deref, vectors: list[Instr]) -> None:
+    c.spend(i, len(vectors) * c.types.facts(place.type).depth)
+    for leaf, vector in zip(_leaves(c.b, place), vectors, strict=True):
+        c.b.store_deref(leaf, vector)
+
+
+def _access_chain(c: Context, i: Instruction) -> Result:
+    base = c.pointer(i, 2)
+    type = base.type
+    for id in i.words[3:]:
+        if type.base == "struct" and c.integer(i, id) < type.length:
+            type = type.fields[c.integer(i, id)].type
+        elif type.base == "array" or (type.is_numeric and type.length):
+            type = type.inner
+        else:
+            raise i.error(f"%{id} is no index into a {type}")
+    return Pointer(base.root, base.indices + list(i.words[3:]), type)
+
+
+def _load(c: Context, i: Instruction) -> Result:
+    pointer = c.pointer(i, 2)
+    if pointer.type is types.ATOMIC_UINT:
+        return c.b.intrinsic("atomic_counter_read_deref", [c.deref(i, pointer)], 1)
+    return Handle(pointer) if pointer.type.is_opaque else load(c, i, c.deref(i, pointer))
+
+
+def _store(c: Context, i: Instruction) -> Result:
+    pointer = c.pointer(i, 0)
+    if pointer.type.is_opaque:
+        raise i.error("an image or sampler cannot be stored; try spirv-opt --legalize-hlsl")
+    if i.word(0) not in c.tables:
+        c.b.mediump = c.data(i, i.word(1)).mediump and _is_mediump(c, i, pointer)
+        store(c, i, c.deref(i, pointer), c.vectors(i, 1, pointer.type))
+    return None
+
+
+def _is_mediump(c: Context, i: Instruction, pointer: Pointer) -> bool:
+    mediump, type = pointer.root.mediump, pointer.root.type
+    for id in pointer.indices:
+        if type.base == "struct":
+            field = type.fields[c.integer(i, id)]
+            mediump, type = field.mediump, field.type
+        else:
+            type = type.inner
+    return mediump
+
+
+def _copy_memory(c: Context, i: Instruction) -> Result:
+    target, source = c.pointer(i, 0), c.pointer(i, 1)
+    if not same_shape(target.type, source.type):
+        raise i.error(f"a {source.type} cannot be copied to a {target.type}")
+    store(c, i, c.deref(i, target), load(c, i, c.deref(i, source)))
+    return None
+
+
+def _array_length(c: Context, i: Instruction) -> Result:
+    block, member = c.pointer(i, 2), i.word(3)
+    if member >= len(block.type.fields) or block.type.fields[member].type.base != "array":
+        raise i.error(f"member {member} of {block.type} is not an array")
+    array = c.b.deref_struct(c.deref(i, block), member)
+    return c.b.intrinsic("deref_buffer_array_length", [array], 1)
+
+
+def _texel_pointer(c: Context, i: Instruction) -> Result:
+    image = c.pointer(i, 2)
+    if image.type.base != "image":
+        raise i.error(f"a {image.type} is not a storage image")
+    return Texel(image, i.word(3), i.word(4))
+
+
+def _atomic_operation(c: Context, i: Instruction) -> tuple[str, list[Instr]]:
+    b, name = c.b, i.name
+    if name == "AtomicLoad":
+        return "or", [b.imm_int(0)]
+    if name in ("AtomicIIncrement", "AtomicIDecrement"):
+        return "add", [b.imm_int(1 if name == "AtomicIIncrement" else -1)]
+    if name == "AtomicCompareExchange":
+        return "comp_swap", [c.vector(i, 7, INTEGER, 1), c.vector(i, 6, INTEGER, 1)]
+    if name == "AtomicStore":
+        return "exchange", [c.vector(i, 3, rows=1)]
+    value = c.vector(i, 5, rows=1)
+    return ("add", [b.ineg(value)]) if name == "AtomicISub" else (_ATOMICS[name], [value])
+
+
+def _atomic(c: Context, i: Instruction) -> Result:
+    b, index = c.b, 0 if i.name == "AtomicStore" else 2
+    b.mediump = False
+    operation, operands = _atomic_operation(c, i)
+    target = c.meaning(i, i.word(index))
+    if any(operand.bits != 32 for operand in operands):
+        raise i.error("only 32-bit atomics are supported")
+    if isinstance(target, Texel):
+        image = c.deref(i, target.image)
+        coordinate = image_coordinate(c, i, target.coordinate, image.type)
+        sample = c.words_by_id(i, target.sample, INTEGER, 1)
+        result = image_functions.access(
+            b, f"atomic_{operation}", image, coordinate, sample, operands
+        )
+    else:
+        place = c.deref(i, c.pointer(i, index))
+        if place.type is types.ATOMIC_UINT:
+            unsigned = operation[1:] if operation.endswith(("min", "max")) else operation
+            name = f"atomic_counter_{unsigned}_deref"
+        elif place.type.name in ("int", "uint", "float"):
+            name = f"deref_atomic_{operation}"
+        else:
+            raise i.error(f"a {place.type} cannot be atomic")
+        result = b.intrinsic(name, [place, *operands], 1)
+    return result if index else None
+
+
+def _barrier(c: Context, i: Instruction) -> Result:
+    controls = i.name == "ControlBarrier"
+    memory = c.integer(i, i.word(2 if controls else 1)) & _ANY_MEMORY
+    if memory:
+        c.b.intrinsic("memory_barrier_shared" if memory == _WORKGROUP_MEMORY else "memory_barrier")
+    # A subgroup runs in lock step already.
+    if controls and c.integer(i, i.word(0)) < _SUBGROUP_SCOPE:
+        if c.shader.stage != "compute":
+            raise i.error("only a compute shader can wait for its workgroup")
+        c.b.intrinsic("control_barrier")
+    return None
+
+
+def _local_variable(c: Context, i: Instruction) -> Result:
+    table = c.tables.get(i.word(1))
+    if table is not None:
+        return Pointer(table, [], table.type)
+    variable = new_variable(c, i, "temp")
+    c.b.function.variables.append(variable)
+    if len(i.words) > 3:
+        store(c, i, c.b.deref_var(variable), c.vectors(i, 3, variable.type))
+    return Pointer(variable, [], variable.type)
+
+
+def new_variable(c: Context, i: Instruction, mode: str) -> Variable:
+    """For an `OpVariable`."""
+    id, type = i.word(1), c.types.pointer(i, 0).target
+    if mode in ("temp", "in", "out"):
+        if type.is_opaque:
+            raise i.error("an image or sampler must be a uniform; try spirv-opt --legalize-hlsl")
+        c.types.leaves(i, type)
+    mediump = "RelaxedPrecision" in c.module.decorations(id)
+    return Variable(c.module.name(id), type, mode, mediump, i.position)
+
+
+def _demote(c: Context, i: Instruction) -> Result:
+    if c.shader.stage != "fragment":
+        raise i.error("this is not a fragment shader")
+    if i.name == "IsHelperInvocationEXT":
+        return c.b.intrinsic("is_helper_invocation", [], 1, 1)
+    c.b.intrinsic("demote")
+    return None
+
+
+def handlers() -> dict[str, Handler]:
+    return {
+        "Variable": _local_variable,
+        "AccessChain InBoundsAccessChain": _access_chain,
+        "Load": _load,
+        "Store": _store,
+        "CopyMemory": _copy_memory,
+        "ArrayLength": _array_length,
+        "ImageTexelPointer": _texel_pointer,
+        " ".join(_ATOMICS): _atomic,
+        "AtomicLoad AtomicStore AtomicCompareExchange": _atomic,
+        "AtomicIIncrement AtomicIDecrement AtomicISub": _atomic,
+        "ControlBarrier MemoryBarrier": _barrier,
+        "DemoteToHelperInvocation IsHelperInvocationEXT": _demote,
+    }

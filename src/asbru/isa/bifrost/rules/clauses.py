@@ -1,0 +1,186 @@
+"""The rules that one clause can break by itself, beyond those that the encoding enforces."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from asbru.isa.bifrost.effects import (
+    clause_staging,
+    destination_mask,
+    lowest_register,
+    port_reads,
+    port_writes,
+)
+from asbru.isa.bifrost.encoding.header import FLOW_END, FLOW_NEXT, FLOW_RECONVERGE, MESSAGE_TYPES
+from asbru.isa.bifrost.encoding.pack import message_type
+from asbru.isa.bifrost.encoding.selectors import FREE_ZERO, has_free_zero, t_selection_works
+from asbru.isa.bifrost.encoding.table import Spec
+from asbru.isa.bifrost.program import (
+    FAU_ATEST,
+    PASSTHROUGH,
+    REGISTER,
+    T0,
+    Clause,
+    Instruction,
+    T,
+    Tuple,
+)
+from asbru.isa.errors import IsaError
+from asbru.isa.gpus import Gpu
+
+COVERAGE_REGISTER: Final = 60
+BARRIER_SLOT: Final = 7
+
+_MISSING_RULES: Final = {"CLPER.i32": 65, "IDP.v4i8": 68, "IMULD": 69}
+_DESCRIPTOR_MESSAGES: Final = ("attribute", "load", "tex", "vartex", "varying")
+
+
+def leads_pair(spec: Spec) -> bool:
+    """Whether this FMA instruction hands hidden state to the ADD instruction of its tuple."""
+    return spec.key.startswith(("*CUBEFACE1", "*ATOM_C", "*SEG_", "*SHADDXL", "*DTSEL_IMM"))
+
+
+def check_clause(clause: Clause, gpu: Gpu) -> list[IsaError]:
+    """Errors carry their tuple, but no clause index."""
+    found: list[IsaError] = []
+    for index, pair in enumerate(clause.tuples):
+        before = len(found)
+        previous = clause.tuples[index - 1] if index else Tuple()
+        _check_reads(pair, previous, found)
+        _check_pair(pair, found)
+        for instruction in pair.instructions():
+            _check_instruction(instruction, pair, gpu, found)
+        if pair.add is not None and pair.add.spec.last and index != len(clause.tuples) - 1:
+            found.append(IsaError(f"{pair.add.spec.key} must be in the last tuple", 4))
+        for error in found[before:]:
+            error.tuple_index = index
+    last = clause.tuples[-1]
+    if destination_mask(last.fma) and destination_mask(last.add):
+        found.append(
+            IsaError("the last tuple writes two registers", 10, -1, len(clause.tuples) - 1)
+        )
+    _check_message_count(clause, found)
+    _check_staging(clause, found)
+    return found
+
+
+def check_header(clause: Clause) -> list[IsaError]:
+    """For a header whose fields are all filled in, as the lifter's are."""
+    header, message = clause.header, clause.message()
+    name = "" if message is None else message.spec.name
+    found: list[IsaError] = []
+    depth_access = name.endswith("_TILE") and MESSAGE_TYPES[header.message_type] == "z_stencil"
+    if header.message_type != message_type(clause) and not depth_access:
+        wanted = MESSAGE_TYPES[message_type(clause)] or "none"
+        found.append(IsaError(f"the header's message type must be {wanted}", 2))
+    if message is None and header.slot != 0:
+        found.append(IsaError("a clause with no message has slot 0", 39))
+    elif name in ("ATEST", "ZS_EMIT") and header.slot != 0:
+        found.append(IsaError(f"{name} must use slot 0", 40))
+    elif name == "BARRIER" and header.slot != BARRIER_SLOT:
+        found.append(IsaError("BARRIER must use slot 7", 41))
+    elif name != "BARRIER" and header.slot > 5:
+        found.append(IsaError("a message must use one of slots 0 to 5", 39))
+    if header.flow not in (FLOW_END, FLOW_RECONVERGE, FLOW_NEXT):
+        found.append(IsaError(f"nothing is known of when flow {header.flow} is safe", 58))
+    return found
+
+
+def _gives_result(instruction: Instruction | None) -> bool:
+    return instruction is not None and instruction.spec.has_result
+
+
+def _check_reads(pair: Tuple, previous: Tuple, found: list[IsaError]) -> None:
+    if stale := port_reads(pair) & port_writes(previous):
+        reason = f"r{lowest_register(stale)} was written by the tuple before; read t0 or t1"
+        found.append(IsaError(reason, 14))
+    for instruction in pair.instructions():
+        for operand in instruction.operands:
+            if operand.kind != PASSTHROUGH:
+                continue
+            if operand.value == T:
+                name, source = "t", pair.fma
+            else:
+                name, source = ("t0", previous.fma) if operand.value == T0 else ("t1", previous.add)
+            if not _gives_result(source):
+                found.append(
+                    IsaError(f"{instruction.spec.key} reads {name}, which is undefined", 17)
+                )
+
+
+def _check_pair(pair: Tuple, found: list[IsaError]) -> None:
+    fma = "" if pair.fma is None else pair.fma.spec.mnemonic
+    add = "" if pair.add is None else pair.add.spec.mnemonic
+    if fma == "DTSEL_IMM":
+        if pair.add is None or pair.add.spec.message not in _DESCRIPTOR_MESSAGES:
+            found.append(IsaError("*DTSEL_IMM needs a message that reads a descriptor", 6))
+        return
+    partners = {"CUBEFACE1": "CUBEFACE2", "SHADDXL": "SHADDXH", "SEG_ADD": fma, "SEG_SUB": fma}
+    partner = "ATOM_CX" if fma.startswith("ATOM_C") else partners.get(fma, "")
+    if fma.endswith("_DOUBLE"):
+        partner = "SHIFT_DOUBLE"
+    if add in ("CUBEFACE2", "SHADDXH", "SEG_ADD", "SEG_SUB", "ATOM_CX", "SHIFT_DOUBLE"):
+        if add != partner:
+            found.append(IsaError(f"+{add} needs its FMA half in the same tuple", 6))
+    elif partner == "ATOM_CX":
+        found.append(IsaError(f"*{fma} needs +ATOM_CX in the same tuple", 6))
+
+
+def _check_instruction(
+    instruction: Instruction, pair: Tuple, gpu: Gpu, found: list[IsaError]
+) -> None:
+    spec = instruction.spec
+    if not gpu.has_instruction(spec.name):
+        found.append(IsaError(f"{gpu.name} has no {spec.name}", _MISSING_RULES.get(spec.name, 64)))
+    if instruction.destination >= 0 and not spec.has_result:
+        found.append(IsaError(f"{spec.key} has no result to write to a register", 17))
+    for index, operand in enumerate(instruction.operands):
+        if operand.kind == PASSTHROUGH and operand.value == T:
+            if spec.table:
+                found.append(IsaError(f"{spec.key} cannot read t", 29))
+            elif gpu.restricts_t_swizzles and not t_selection_works(
+                spec, instruction.modifiers, index
+            ):
+                found.append(IsaError(f"{spec.key} cannot select these lanes of t", 33))
+        elif instruction is pair.fma and instruction.word >= 0 and spec.mnemonic == "ATOM_POST":
+            selector = instruction.word >> spec.operand_starts[index] & 7
+            if selector == FREE_ZERO and not has_free_zero(spec, index):
+                found.append(IsaError(f"{spec.key} cannot read the free zero", 21))
+    if spec.name in ("ATEST", "BLEND") and instruction.destination < 0:
+        found.append(IsaError(f"{spec.name} must write a register", 16))
+    if spec.name == "ATEST":
+        coverage = instruction.operands[0]
+        if coverage.kind != REGISTER or coverage.value != COVERAGE_REGISTER:
+            found.append(IsaError("ATEST must read r60 through a port", 32))
+        if pair.fau not in (-1, FAU_ATEST):
+            found.append(IsaError("ATEST's tuple must select the ATEST datum", 25))
+
+
+def _check_message_count(clause: Clause, found: list[IsaError]) -> None:
+    first: Spec | None = None
+    for index, pair in enumerate(clause.tuples):
+        spec = None if pair.add is None else pair.add.spec
+        if spec is None or not (spec.message or spec.mnemonic == "DISCARD"):
+            continue
+        if first is not None:
+            rule = 2 if first.message and spec.message else 3
+            found.append(IsaError(f"{spec.key} shares a clause with {first.key}", rule, -1, index))
+        first = spec
+
+
+def _check_staging(clause: Clause, found: list[IsaError]) -> None:
+    staging = clause_staging(clause)
+    at = staging.tuple_index
+    if at < 0:
+        return
+    staged = staging.reads | staging.writes
+    if staged >> 64:
+        found.append(IsaError("the staging registers run past r63", 50, -1, at))
+    if clash := destination_mask(clause.tuples[at].fma) & staged:
+        reason = f"the message's own tuple writes its staging register r{lowest_register(clash)}"
+        found.append(IsaError(reason, 34 if clash & staging.reads else 35, -1, at))
+    for index in range(at + 1, len(clause.tuples)):
+        pair = clause.tuples[index]
+        if clash := port_reads(pair) & staging.writes | port_writes(pair) & staged:
+            reason = f"r{lowest_register(clash)} belongs to the message in flight"
+            found.append(IsaError(reason, 35, -1, index))

@@ -1,0 +1,1 @@
+"""Passes that reshape control flow, or move code across it."""

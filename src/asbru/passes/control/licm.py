@@ -1,0 +1,83 @@
+"""Moves what a loop computes afresh each time, from values that do not change, in front of it."""
+
+from __future__ import annotations
+
+from typing import Final
+
+from asbru.nir import ops, walk
+from asbru.nir.ir import Block, If, Instr, Loop, Node, Shader
+from asbru.nir.op import TEXTURE
+from asbru.nir.values import is_vec
+from asbru.passes.analyses.costs import cost
+from asbru.passes.control.if_conversion import can_speculate
+from asbru.passes.editing import block_at, bodies
+
+# Each hoisted value that the loop reads holds a register throughout.
+_MOST_REGISTERS: Final = 16
+
+
+def hoist_invariants(shader: Shader) -> bool:
+    changed = False
+    for function in shader.functions:
+        changed |= _visit(function.body)
+    return changed
+
+
+def _visit(body: list[Node]) -> bool:
+    changed = False
+    for position, node in enumerate(body):
+        for nested in bodies(node):
+            changed |= _visit(nested)
+        if isinstance(node, Loop):
+            changed |= _hoist(node, block_at(body, position - 1))
+    return changed
+
+
+def _hoist(loop: Loop, before: Block) -> bool:
+    blocks = walk.blocks(loop.body)
+    varying: set[Instr] = set()
+    invariant: dict[Instr, int] = {}
+    for block in blocks:
+        for instr in block.instrs:
+            movable = can_speculate(instr) and instr.op.kind != TEXTURE
+            if not movable or any(source in varying for source in instr.srcs):
+                varying.add(instr)
+            else:
+                invariant[instr] = cost(instr) + max(
+                    [invariant.get(source, 0) for source in instr.srcs], default=0
+                )
+    read = _read_by_loop(loop, varying, invariant)
+    read.sort(key=lambda value: -invariant[value])
+    hoisted: set[Instr] = set()
+    pending = read[:_MOST_REGISTERS]
+    while pending:
+        value = pending.pop()
+        if value in invariant and value not in hoisted:
+            hoisted.add(value)
+            pending += value.srcs
+    for block in blocks:
+        before.instrs += [instr for instr in block.instrs if instr in hoisted]
+        block.instrs = [instr for instr in block.instrs if instr not in hoisted]
+    return bool(hoisted)
+
+
+def _read_by_loop(loop: Loop, varying: set[Instr], invariant: dict[Instr, int]) -> list[Instr]:
+    """The invariant values that are worth a register. What fuses with its reader is not."""
+    pending: list[Instr] = []
+    for node in walk.nodes(loop.body):
+        if isinstance(node, If):
+            pending.append(node.condition)
+        elif isinstance(node, Block):
+            for instr in node.instrs:
+                if instr in varying:
+                    pending += instr.srcs
+    found: dict[Instr, None] = {}
+    while pending:
+        value = pending.pop()
+        if not invariant.get(value):
+            continue
+        if value.op is ops.fneg or value.op is ops.fabs or is_vec(value):
+            pending += value.srcs
+        else:
+            found[value] = None
+    return list(found)

@@ -1,0 +1,1 @@
+"""Passes that decide how exactly, and in how many bits, each value is computed."""

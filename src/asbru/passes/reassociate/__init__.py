@@ -1,0 +1,1 @@
+"""Passes that regroup inexact float arithmetic to save instructions."""

@@ -1,0 +1,1 @@
+"""Scalarisation, constant folding, value numbering and dead-code elimination."""

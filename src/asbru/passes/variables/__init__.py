@@ -1,0 +1,1 @@
+"""Passes that turn variables into SSA values, selects, uniforms or scratch memory."""

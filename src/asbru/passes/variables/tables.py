@@ -1,0 +1,107 @@
+"""Moves large tables of constants that are indexed at run time to the default uniform block.
+
+There a read is one load, with nothing to set up. The tables become uniforms with initial values.
+"""
+
+from __future__ import annotations
+
+from typing import Final
+
+from asbru.nir import ops, walk
+from asbru.nir.builder import Builder
+from asbru.nir.ir import Deref, Instr, Shader, Variable
+from asbru.nir.op import LOAD_CONST
+from asbru.nir.values import is_vec
+from asbru.passes.analyses.derefs import (
+    ScalarCounts,
+    forget_variables,
+    is_dynamic,
+    path_to,
+    root_variable,
+    select_count,
+    temporaries,
+    widest_scalar,
+)
+from asbru.source import limits
+from asbru.source.interface import Block, Uniform
+
+# A read that would need more selects than this is cheaper as a load.
+_MOST_SELECTS: Final = 8
+
+
+def move_tables(shader: Shader, default_block: Block) -> bool:
+    survey = _Survey(shader)
+    starts: dict[Variable, int] = {}
+    for variable, words in survey.tables().items():
+        start = (default_block.size + 15) & ~15
+        if start + 4 * len(words) <= limits.UNIFORM_BLOCK_BYTES // 2:
+            name = f"table@{start}"
+            member = Uniform(name, "uint", 1, 1, start, len(words), 4, initial=words)
+            default_block.members = [*default_block.members, member]
+            default_block.size = start + 4 * len(words)
+            starts[variable] = start
+    if not starts:
+        return False
+
+    def visit(builder: Builder, instr: Instr) -> Instr | None:
+        accesses = instr.op is ops.load_deref or instr.op is ops.store_deref
+        if not accesses and not isinstance(instr, Deref):
+            return None
+        variable = root_variable(instr.srcs[0] if accesses else instr)
+        if variable is None or variable not in starts:
+            return None
+        if instr.op is not ops.load_deref:
+            return walk.REMOVE
+        offset = survey.counts.byte_offset(builder, path_to(instr.srcs[0]), starts[variable], 4)
+        return builder.intrinsic(ops.load_ubo, [0, offset], instr.components, 32)
+
+    walk.rewrite(shader, visit)
+    forget_variables(shader, shader.main, set(starts))
+    return True
+
+
+class _Survey:
+    """A variable is a table if each of its scalars only ever gets one constant."""
+
+    def __init__(self, shader: Shader) -> None:
+        self.counts = ScalarCounts()
+        self._words: dict[Variable, dict[int, int]] = {
+            variable: dict(enumerate(variable.initial or []))
+            for variable in temporaries(shader, shader.main)
+            if widest_scalar(variable.type) == 32
+        }
+        self._dear: set[Variable] = set()
+        for instr in walk.instructions(shader):
+            if instr.op is ops.load_deref or instr.op is ops.store_deref:
+                path = path_to(instr.srcs[0])
+                variable = path[0].variable
+                if variable is not None and variable in self._words:
+                    self._visit(instr, path, variable)
+
+    def _visit(self, access: Instr, path: list[Deref], variable: Variable) -> None:
+        if path[-1].type.bits != 32:
+            del self._words[variable]
+        elif access.op is ops.store_deref:
+            if not self._note_store(access, path, self._words[variable]):
+                del self._words[variable]
+        elif select_count(path) > _MOST_SELECTS:
+            self._dear.add(variable)
+
+    def _note_store(self, store: Instr, path: list[Deref], words: dict[int, int]) -> bool:
+        if any(is_dynamic(step) for step in path):
+            return False
+        value, first = store.srcs[1], self.counts.before(path)
+        for number, scalar in enumerate(value.srcs if is_vec(value) else [value]):
+            if store.number("write_mask") >> number & 1:
+                if scalar.op is not LOAD_CONST or scalar.components > 1:
+                    return False
+                if words.setdefault(first + number, scalar.values[0]) != scalar.values[0]:
+                    return False
+        return True
+
+    def tables(self) -> dict[Variable, list[int]]:
+        return {
+            variable: [words.get(number, 0) for number in range(self.counts.of(variable.type))]
+            for variable, words in self._words.items()
+            if variable in self._dear
+        }
