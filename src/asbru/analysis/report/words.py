@@ -15,8 +15,7 @@ from asbru.analysis.report.model import (
     Place,
     ShaderReport,
 )
-
-UNIFORM_REGISTERS: Final = 128
+from asbru.isa.abi import PUSH_WORDS
 
 PIPELINE_NAMES: Final[dict[Pipeline, str]] = {
     "arithmetic": "Arithmetic",
@@ -94,7 +93,7 @@ def resource_rows(cost: Cost) -> list[tuple[str, str]]:
         spilling = f"none, but arrays take {cost.stack_bytes} bytes of stack"
     return [
         ("Work registers", f"{cost.work_registers}, for {cost.occupancy_percent}% occupancy"),
-        ("Uniform registers", f"{cost.uniform_registers} of {UNIFORM_REGISTERS}"),
+        ("Uniform registers", f"{cost.uniform_registers} of {PUSH_WORDS}"),
         ("Spilling", spilling),
         ("16-bit arithmetic", f"{cost.fp16_percent}%"),
         ("Code", f"{counted(cost.tuples, 'tuple')} in {counted(cost.clauses, 'clause')}"),

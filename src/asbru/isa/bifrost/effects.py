@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from asbru.isa.abi import REGISTERS, register_range
+from asbru.isa.bifrost.abi import register_format_of
 from asbru.isa.bifrost.encoding.table import BY_CONTEXT, BY_FORMAT
 from asbru.isa.bifrost.program import (
     CONSTANT,
@@ -15,20 +17,12 @@ from asbru.isa.bifrost.program import (
     Instruction,
     Tuple,
 )
+from asbru.isa.bifrost.texture_descriptor import decode_descriptor, decode_dual
 
 UNKNOWN: Final = -1
 
 _COMPONENTS: Final = {"none": 1, "v2": 2, "v3": 3, "v4": 4}
 _HALF_FORMATS: Final = ("f16", "s16", "u16")
-_HALF_DESCRIPTOR_FORMATS: Final = (0, 4, 5)
-
-# Fields of a TEXC descriptor.
-_FROM_DERIVATIVES: Final = 4
-_FROM_COORDINATES: Final = 5
-_FETCH: Final = 6
-_SAMPLE: Final = 7
-_BIAS: Final = 5
-_COMPUTED: Final = 7
 
 
 class Staging:
@@ -47,14 +41,6 @@ class Staging:
         self.may_write = 0
         self.implicit_lod = False
         self.samples = 1  # 2 for a dual TEXC
-
-
-def register_range(first: int, count: int) -> int:
-    return (1 << count) - 1 << first
-
-
-def lowest_register(mask: int) -> int:
-    return (mask & -mask).bit_length() - 1
 
 
 def port_reads(pair: Tuple) -> int:
@@ -125,7 +111,7 @@ def _formatted_count(message: Instruction, descriptor: int) -> tuple[int, int]:
     if "register_format" in message.spec.modifiers:
         half = message.modifier("register_format") in _HALF_FORMATS
     elif descriptor != UNKNOWN:
-        half = descriptor >> 24 & 7 in _HALF_DESCRIPTOR_FORMATS
+        half = register_format_of(descriptor) in _HALF_FORMATS
     else:
         return packed, whole
     return (packed, packed) if half else (whole, whole)
@@ -144,43 +130,17 @@ def _descriptor(clause: Clause, index: int, message: Instruction) -> int:
     return operand.value if operand.kind == CONSTANT else UNKNOWN
 
 
-def _fill_texture_staging(staging: Staging, base: int, descriptor: int) -> None:
-    if descriptor == UNKNOWN:
-        staging.may_write = register_range(base, min(4, 64 - base))
-        return
-    if descriptor & 0x80C == 0x004:  # Two samples at once.
-        first = _texel_registers(base, descriptor >> 28, descriptor >> 25 & 7)
-        second = _texel_registers(
-            descriptor >> 12 & 63, descriptor >> 21 & 15, descriptor >> 18 & 7
-        )
-        staging.writes = staging.may_write = first | second
-        staging.implicit_lod = True
-        staging.samples = 2
-        return
-    operation, mode = descriptor >> 12 & 7, descriptor >> 20 & 7
-    staging.reads = register_range(base, _texture_input_count(descriptor))
-    staging.may_write = _texel_registers(base, descriptor >> 28, descriptor >> 24 & 15)
-    staging.writes = staging.may_write if operation >= _FETCH else 1 << base
-    staging.implicit_lod = operation == _FROM_COORDINATES or (
-        operation == _SAMPLE and mode in (_BIAS, _COMPUTED)
-    )
-
-
-def _texel_registers(base: int, component_mask: int, result_format: int) -> int:
-    if result_format < 4 or result_format in (12, 13):
-        component_mask = int(component_mask & 3 != 0) | int(component_mask & 12 != 0) << 1
-    return component_mask << base
-
-
-def _texture_input_count(descriptor: int) -> int:
-    operation, mode = descriptor >> 12 & 7, descriptor >> 20 & 7
-    dimension = descriptor >> 18 & 3
-    count = int(dimension == 3) + (descriptor >> 17 & 1)
-    if operation == _FROM_DERIVATIVES:
-        count += (2, 1, 2, 4)[dimension]
-    if operation >= _FETCH:
-        count += (descriptor >> 15 & 1) + (descriptor >> 16 & 1)
-        count += 1 if operation == _FETCH or mode in (4, _BIAS) else 2 if mode == 3 else 0
-    if not descriptor >> 11 & 1:
-        count += (descriptor & 3).bit_count()
-    return count
+def _fill_texture_staging(staging: Staging, base: int, bits: int) -> None:
+    dual = [] if bits == UNKNOWN else decode_dual(bits, base)
+    descriptor = None if bits == UNKNOWN else decode_descriptor(bits)
+    if dual:
+        for sample in dual:
+            staging.writes |= sample.result.registers(sample.register)
+        staging.may_write, staging.implicit_lod, staging.samples = staging.writes, True, 2
+    elif descriptor is None:
+        staging.may_write = register_range(base, min(4, REGISTERS - base))
+    else:
+        staging.reads = register_range(base, len(descriptor.staging_inputs()))
+        staging.may_write = descriptor.result.registers(base)
+        staging.writes = 1 << base if descriptor.gives_lod() else staging.may_write
+        staging.implicit_lod = descriptor.needs_helpers()

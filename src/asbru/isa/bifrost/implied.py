@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Final
-
-from asbru.isa.bifrost.effects import register_range
+from asbru.isa.abi import PRELOADABLE
 from asbru.isa.bifrost.encoding.header import FLOW_END
 from asbru.isa.bifrost.encoding.unpack import lift_program
 from asbru.isa.bifrost.graph import Graph
@@ -14,8 +12,6 @@ from asbru.isa.bifrost.statistics import part_statistics
 from asbru.isa.errors import IsaError
 from asbru.isa.gpus import Gpu
 from asbru.isa.metadata import BlendInfo, ComputeInfo, FragmentInfo, Shader, VertexInfo
-
-_PRELOADABLE: Final = register_range(55, 8)
 
 
 def guess_stage(clauses: list[Clause]) -> str:
@@ -32,7 +28,7 @@ def imply_metadata(shader: Shader, gpu: Gpu, given: set[str]) -> None:
         programs = [[] for _ in shader.parts()]  # Raw bytes imply nothing.
     instructions = _instructions([clause for clauses in programs for clause in clauses])
     if "preload" not in given:
-        shader.preload = Graph(programs[0]).live_at_entry() & _PRELOADABLE
+        shader.preload = Graph(programs[0]).live_at_entry() & PRELOADABLE
     _imply_flags(shader, instructions, given)
     if "push" not in given:
         words = [o.value for i in instructions for o in i.operands if o.kind == UNIFORM]
@@ -40,7 +36,7 @@ def imply_metadata(shader: Shader, gpu: Gpu, given: set[str]) -> None:
     if shader.stage == "vertex":
         shader.vs = shader.vs or VertexInfo()
         if "vs" not in given and len(programs) > 1:
-            shader.vs.secondary_preload = Graph(programs[1]).live_at_entry() & _PRELOADABLE
+            shader.vs.secondary_preload = Graph(programs[1]).live_at_entry() & PRELOADABLE
     elif shader.stage == "fragment":
         shader.fs = shader.fs or _fragment_info(programs[0], instructions)
         _set_return_offsets(shader.fs, programs[0])

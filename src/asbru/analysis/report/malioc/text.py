@@ -7,6 +7,7 @@ from asbru.analysis.report.document import compiler_version
 from asbru.analysis.report.malioc import facts
 from asbru.analysis.report.model import Cost, Cycles, Pipeline, ShaderReport
 from asbru.analysis.report.text.terminal import harmless
+from asbru.isa.abi import PUSH_WORDS
 from asbru.isa.gpus import GPUS, Gpu
 
 _LABEL_WIDTH = 25
@@ -85,7 +86,7 @@ def _shader(shader: ShaderReport, gpu: Gpu) -> list[str]:
 def _resources(cost: Cost, gpu: Gpu) -> list[str]:
     available = 32 if gpu.has_32_register_mode and cost.occupancy_percent == 100 else 64
     work = f"{100 * cost.work_registers // available}% used at {cost.occupancy_percent}% occupancy"
-    uniform = f"{100 * cost.uniform_registers // words.UNIFORM_REGISTERS}% used"
+    uniform = f"{100 * cost.uniform_registers // PUSH_WORDS}% used"
     return [
         f"Work registers: {cost.work_registers} ({work})",
         f"Uniform registers: {cost.uniform_registers} ({uniform})",

@@ -14,6 +14,7 @@ from asbru.execute.errors import ExecutionError
 from asbru.execute.resources import sampling
 from asbru.execute.resources.sampling import Coordinates
 from asbru.execute.resources.textures import Sampler, Texture, axis_count
+from asbru.execute.simulator.alu.form import UnknownBehaviourError
 from asbru.execute.simulator.messages.site import (
     Effect,
     Site,
@@ -21,21 +22,6 @@ from asbru.execute.simulator.messages.site import (
     fixed_point,
     tainted,
     to_registers,
-)
-from asbru.execute.simulator.messages.texture_descriptor import (
-    BIAS,
-    COMPUTED,
-    CUBE,
-    FETCH,
-    FROM_COORDINATES,
-    FROM_DERIVATIVES,
-    SAMPLE,
-    TEXEL,
-    ZERO_LOD,
-    Descriptor,
-    Result,
-    is_dual,
-    parse_dual,
 )
 from asbru.execute.simulator.messages.varyings import interpolation_point
 from asbru.execute.simulator.threads import Threads
@@ -50,8 +36,24 @@ from asbru.execute.simulator.words import (
     either,
     make_taint,
 )
+from asbru.isa.bifrost.texture_descriptor import (
+    BIASED_LOD,
+    COMPUTED_LOD,
+    CUBE,
+    FETCH,
+    GATHER,
+    LOD_FROM_COORDINATES,
+    SAMPLE,
+    TEXEL,
+    ZERO_LOD,
+    TexelResult,
+    TextureDescriptor,
+    decode_descriptor,
+    decode_dual,
+)
 
 _LEVEL_ZERO: Final = np.zeros(1, np.float32)
+_CLAMPS: Final = {1: (0.0, np.inf), 2: (-1.0, 1.0), 3: (0.0, 1.0)}
 _WHOLE_QUAD: Final = 0x0101_0101
 
 
@@ -106,20 +108,25 @@ def _across_quads(threads: Threads, causes: Causes) -> Causes:
 
 
 def _deliver(
-    threads: Threads, site: Site, first: int, result: Result, texels: list[Array], causes: Causes
+    threads: Threads,
+    site: Site,
+    first: int,
+    result: TexelResult,
+    texels: list[Array],
+    causes: Causes,
 ) -> None:
-    if result.bounds is not None:
-        low, high = result.bounds
+    if result.clamp:
+        low, high = _CLAMPS[result.clamp]
         texels = [np.minimum(np.fmax(texel.view(np.float32), low), high) for texel in texels]
     if site.form.has("skip"):
         causes = either(causes, threads.skipped())
     words = tainted(to_registers(site, texels, result.format), causes)
-    if result.mask == 15:
+    if result.channels == 15:
         threads.deliver(first, words)
         return
     each = 4 // len(words)
     for number, word in enumerate(words):
-        written = result.mask >> each * number & (1 << each) - 1
+        written = result.channels >> each * number & (1 << each) - 1
         if each == 2:
             gaps = [None if written >> half & 1 else site.padding() for half in (0, 1)]
             causes_by_half = (either(word.half_causes(half), gaps[half]) for half in (0, 1))
@@ -133,7 +140,7 @@ def _sample_simply(
     site: Site,
     first: int,
     indices: tuple[int, int],
-    result: Result,
+    result: TexelResult,
     at: Coordinates,
     causes: Causes,
 ) -> None:
@@ -148,7 +155,7 @@ def _sample_simply(
 @does("TEXS_2D", "TEXS_CUBE")
 def _sample_immediate(site: Site) -> Effect:
     indices = int(site.form["texture_index"]), int(site.form["sampler_index"])
-    result = Result(site.form.type)
+    result = TexelResult(site.form.type)
 
     def effect(threads: Threads, s: Word, t: Word, face: Word | None = None) -> None:
         at = Coordinates([s.value(), t.value()], face=None if face is None else _face(face))
@@ -160,7 +167,7 @@ def _sample_immediate(site: Site) -> Effect:
 @does("VAR_TEX")
 def _sample_at_varying(site: Site) -> Effect:
     varying, index = int(site.form["varying_index"]), int(site.form["texture_index"])
-    result = Result(site.form.type)
+    result = TexelResult(site.form.type)
 
     def effect(threads: Threads) -> None:
         inputs = threads.stage(FragmentBatch).inputs
@@ -176,7 +183,9 @@ def _face(word: Word) -> Array:
     return face
 
 
-def _coordinates(descriptor: Descriptor, a: Word, b: Word, inputs: dict[str, Word]) -> Coordinates:
+def _coordinates(
+    descriptor: TextureDescriptor, a: Word, b: Word, inputs: dict[str, Word]
+) -> Coordinates:
     axes = [word.value() for word in (a, b, inputs.get("z", ZERO))][: descriptor.dimension or 2]
     face = layer = offset = reference = None
     if descriptor.dimension == CUBE:
@@ -192,9 +201,9 @@ def _coordinates(descriptor: Descriptor, a: Word, b: Word, inputs: dict[str, Wor
 
 
 def _gradient_descriptor(
-    unit: _Unit, descriptor: Descriptor, at: Coordinates, inputs: dict[str, Word]
+    unit: _Unit, descriptor: TextureDescriptor, at: Coordinates, inputs: dict[str, Word]
 ) -> list[Array]:
-    if descriptor.operation == FROM_COORDINATES:
+    if descriptor.operation == LOD_FROM_COORDINATES:
         lod = unit.computed_lod(at)
     else:
         along_y = [inputs[f"dy{axis}"].value() for axis in range(len(at.axes))]
@@ -208,9 +217,9 @@ def _gradient_descriptor(
 
 
 def _texels(
-    unit: _Unit, descriptor: Descriptor, at: Coordinates, inputs: dict[str, Word]
+    unit: _Unit, descriptor: TextureDescriptor, at: Coordinates, inputs: dict[str, Word]
 ) -> list[Array]:
-    if descriptor.operation in (FROM_DERIVATIVES, FROM_COORDINATES):
+    if descriptor.gives_lod():
         return _gradient_descriptor(unit, descriptor, at, inputs)
     if descriptor.operation == FETCH and descriptor.mode == TEXEL:
         axes = [axis.view(np.int32) for axis in at.axes]
@@ -219,34 +228,38 @@ def _texels(
         level = np.floor(fixed_point(inputs["lod"])).astype(np.int32)
         return sampling.fetch(unit.texture, axes, level, at.layer)
     if descriptor.operation == FETCH:
-        gathered = sampling.gather(unit.texture, unit.sampler, at, descriptor.mode - 4)
+        gathered = sampling.gather(unit.texture, unit.sampler, at, descriptor.mode - GATHER)
         return [gathered[index] for index in (3, 2, 0, 1)]
-    if descriptor.mode in (COMPUTED, ZERO_LOD):
-        return unit.sample(at, None if descriptor.mode == COMPUTED else _LEVEL_ZERO)
+    if descriptor.mode in (COMPUTED_LOD, ZERO_LOD):
+        return unit.sample(at, None if descriptor.mode == COMPUTED_LOD else _LEVEL_ZERO)
     lod = fixed_point(inputs["lod"])
-    if descriptor.mode == BIAS:
+    if descriptor.mode == BIASED_LOD:
         lod = np.fmax(unit.computed_lod(at) + lod, fixed_point(inputs["lod"], 1))
     return unit.sample(at, lod)
 
 
 def _input_causes(
-    unit: _Unit, descriptor: Descriptor, a: Word, b: Word, inputs: dict[str, Word]
+    unit: _Unit, descriptor: TextureDescriptor, a: Word, b: Word, inputs: dict[str, Word]
 ) -> Causes:
     """An undefined LOD does no harm to a texture that looks the same at every LOD."""
     causes = causes_of(a, a if descriptor.dimension == 1 else b, inputs.get("z", a))
     mode = descriptor.mode if descriptor.operation == SAMPLE else None
     minds_lod = mode is None or unit.minds_lod
-    if minds_lod and (descriptor.operation == FROM_COORDINATES or mode in (COMPUTED, BIAS)):
+    if minds_lod and (
+        descriptor.operation == LOD_FROM_COORDINATES or mode in (COMPUTED_LOD, BIASED_LOD)
+    ):
         causes = _across_quads(unit.threads, causes)
     if minds_lod and "lod" in inputs:
         lod = inputs["lod"]
-        causes = either(causes, lod.causes() if mode == BIAS else lod.half_causes(0))
+        causes = either(causes, lod.causes() if mode == BIASED_LOD else lod.half_causes(0))
     others = (word for name, word in inputs.items() if name not in ("lod", "opaque"))
     return either(causes, causes_of(*others))
 
 
-def _run_single(threads: Threads, site: Site, descriptor: Descriptor, a: Word, b: Word) -> None:
-    names = descriptor.staged
+def _run_single(
+    threads: Threads, site: Site, descriptor: TextureDescriptor, a: Word, b: Word
+) -> None:
+    names = descriptor.staging_inputs()
     inputs = dict(zip(names, threads.staged(site.staging, len(names)), strict=True))
     at = _coordinates(descriptor, a, b, inputs)
     textures = inputs.get("texture") or constant(descriptor.texture)
@@ -267,11 +280,11 @@ def _run_single(threads: Threads, site: Site, descriptor: Descriptor, a: Word, b
     causes = causes_of(textures, samplers)
     words = threads.for_each(indices, threads.defined(causes), 4, run)
     causes = either(causes, words[0].causes())
-    if descriptor.operation in (FROM_DERIVATIVES, FROM_COORDINATES):
+    if descriptor.gives_lod():
         if site.form.has("skip"):
             causes = either(causes, threads.skipped())
         lod = Word(words[0].bits(), None, make_taint(causes, site.padding()))
-        rest = [ZERO.tainted(site.padding())] * (descriptor.result.register_count() - 1)
+        rest = [ZERO.tainted(site.padding())] * (descriptor.result.registers(0).bit_length() - 1)
         threads.deliver(site.staging, [lod, *rest])
     else:
         texels = [word.bits() for word in words]
@@ -285,11 +298,15 @@ def _general(site: Site) -> Effect:
         bits, *others = (v for v, _ in threads.distinct(descriptors.bits(), threads.group.mask))
         if others:
             raise ExecutionError("the texture descriptor differs between threads")
-        if not is_dual(bits):
-            _run_single(threads, site, Descriptor.parse(bits), a, b)
+        if descriptor := decode_descriptor(bits):
+            _run_single(threads, site, descriptor, a, b)
             return
+        dual = decode_dual(bits, site.staging)
+        if not dual:
+            raise UnknownBehaviourError(f"TEXC with the descriptor {bits:#010x}")
         at = Coordinates([a.value(), b.value()])
-        for first, indices, result in parse_dual(bits, site.staging):
-            _sample_simply(threads, site, first, indices, result, at, causes_of(a, b))
+        for each in dual:
+            indices = each.texture, each.sampler
+            _sample_simply(threads, site, each.register, indices, each.result, at, causes_of(a, b))
 
     return effect

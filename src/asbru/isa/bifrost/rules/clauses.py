@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
+from asbru.isa.abi import BARRIER_SLOT, COVERAGE, lowest_register
 from asbru.isa.bifrost.effects import (
     clause_staging,
     destination_mask,
-    lowest_register,
     port_reads,
     port_writes,
 )
@@ -27,9 +27,6 @@ from asbru.isa.bifrost.program import (
 )
 from asbru.isa.errors import IsaError
 from asbru.isa.gpus import Gpu
-
-COVERAGE_REGISTER: Final = 60
-BARRIER_SLOT: Final = 7
 
 _MISSING_RULES: Final = {"CLPER.i32": 65, "IDP.v4i8": 68, "IMULD": 69}
 _DESCRIPTOR_MESSAGES: Final = ("attribute", "load", "tex", "vartex", "varying")
@@ -150,7 +147,7 @@ def _check_instruction(
         found.append(IsaError(f"{spec.name} must write a register", 16))
     if spec.name == "ATEST":
         coverage = instruction.operands[0]
-        if coverage.kind != REGISTER or coverage.value != COVERAGE_REGISTER:
+        if coverage.kind != REGISTER or coverage.value != COVERAGE:
             found.append(IsaError("ATEST must read r60 through a port", 32))
         if pair.fau not in (-1, FAU_ATEST):
             found.append(IsaError("ATEST's tuple must select the ATEST datum", 25))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.isa.bifrost.effects import destination_mask, lowest_register, port_reads, port_writes
+from asbru.isa.abi import BLEND_COLOUR, BLEND_RETURN, CLOBBERED_BY_BLEND, lowest_register
+from asbru.isa.bifrost.effects import destination_mask, port_reads, port_writes
 from asbru.isa.bifrost.graph import Graph
 from asbru.isa.bifrost.program import (
     FAU_BLEND,
@@ -19,9 +20,6 @@ from asbru.isa.bifrost.program import (
 )
 from asbru.isa.errors import IsaError
 
-RETURN_REGISTER: Final = 48
-
-_CLOBBERED_BY_BLEND: Final = 0xFFFF | 1 << RETURN_REGISTER
 # The steps of the epilogue, in order. Each is also a bit of the data flow.
 _STEPS: Final = ("a memory write or DISCARD", "ATEST", "ZS_EMIT", "BLEND")
 _UNTESTED: Final = 1 << len(_STEPS)
@@ -79,7 +77,7 @@ def _check_blends(graph: Graph) -> list[IsaError]:
     blends = [_step(clause) == _STEPS.index("BLEND") for clause in graph.clauses]
 
     def run(index: int, lost: int) -> int:
-        return _CLOBBERED_BY_BLEND if blends[index] else lost & ~graph.definitions[index]
+        return CLOBBERED_BY_BLEND if blends[index] else lost & ~graph.definitions[index]
 
     found: list[IsaError] = []
     for index, lost in enumerate(graph.forward(0, run)):
@@ -94,7 +92,10 @@ def _check_blends(graph: Graph) -> list[IsaError]:
             at = graph.staging[index].tuple_index
             if blend_target(clause) < 0:
                 found.append(IsaError("BLEND must read a blend descriptor", 26, index, at))
-            if clause.header.staging_register != 0 or message.destination != RETURN_REGISTER:
+            if (
+                clause.header.staging_register != BLEND_COLOUR
+                or message.destination != BLEND_RETURN
+            ):
                 found.append(IsaError("BLEND must stage from r0 and write r48", 53, index, at))
     return found
 

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Final
-
-from asbru.isa.bifrost.effects import lowest_register, port_reads, port_writes, register_range
+from asbru.isa.abi import (
+    ABSENT_IN_32_MODE,
+    ALL_REGISTERS,
+    COLOUR_SLOT,
+    DEPTH_SLOT,
+    PUSH_WORDS,
+    lowest_register,
+    register_range,
+)
+from asbru.isa.bifrost.effects import port_reads, port_writes
 from asbru.isa.bifrost.encoding.header import FLOW_END, RECONVERGING_FLOWS
 from asbru.isa.bifrost.encoding.quadwords import FETCH_BYTES
 from asbru.isa.bifrost.encoding.unpack import lift_program
@@ -17,11 +24,6 @@ from asbru.isa.errors import IsaError
 from asbru.isa.gpus import Gpu
 from asbru.isa.metadata import Part, Shader
 
-_ALL_REGISTERS: Final = (1 << 64) - 1
-_ABSENT_IN_32_MODE: Final = register_range(16, 32)
-_BOTH_TILE_SLOTS: Final = 0xC0
-_PUSH_WORDS: Final = 128
-
 
 class Setting:
     """What the driver sets up for a program. The defaults rule nothing out."""
@@ -29,9 +31,9 @@ class Setting:
     def __init__(self) -> None:
         self.stage = ""
         self.work_registers = 64
-        self.preloaded = _ALL_REGISTERS
-        self.entry_waits = _BOTH_TILE_SLOTS
-        self.push_words = _PUSH_WORDS
+        self.preloaded = ALL_REGISTERS
+        self.entry_waits = 1 << DEPTH_SLOT | 1 << COLOUR_SLOT
+        self.push_words = PUSH_WORDS
 
 
 def check_shader(shader: Shader, gpu: Gpu) -> list[IsaError]:
@@ -59,7 +61,7 @@ def setting_of(shader: Shader, part: Part, gpu: Gpu) -> Setting:
     if shader.fs is not None and gpu.has_first_clause_waits:
         setting.entry_waits = int(shader.fs.wait_6) << 6 | int(shader.fs.wait_7) << 7
     if shader.pilot is None:
-        setting.push_words = min(len(shader.push), _PUSH_WORDS)
+        setting.push_words = min(len(shader.push), PUSH_WORDS)
     return setting
 
 
@@ -108,7 +110,7 @@ def _naming(part: str, errors: list[IsaError]) -> list[IsaError]:
 def _check_resources(graph: Graph, index: int, setting: Setting) -> list[IsaError]:
     clause, staging = graph.clauses[index], graph.staging[index]
     found: list[IsaError] = []
-    absent = _ABSENT_IN_32_MODE if setting.work_registers <= 32 else 0
+    absent = ABSENT_IN_32_MODE if setting.work_registers <= 32 else 0
     for at, pair in enumerate(clause.tuples):
         if clash := (port_reads(pair) | port_writes(pair)) & absent:
             reason = f"r{lowest_register(clash)} does not exist in the 32-register mode"

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.isa.bifrost.effects import lowest_register, port_reads, port_writes
+from asbru.isa.abi import ALL_REGISTERS, BARRIER_SLOT, lowest_register
+from asbru.isa.bifrost.effects import port_reads, port_writes
 from asbru.isa.bifrost.graph import Graph
 from asbru.isa.bifrost.program import CONSTANT, REGISTER, UNIFORM, Instruction
-from asbru.isa.bifrost.rules.clauses import BARRIER_SLOT
 from asbru.isa.errors import IsaError
 
 # What is in flight is one bit set, with a group of bits for each slot: the registers that its
@@ -18,8 +18,7 @@ _VARYING: Final = 1 << 129
 _OLDER_FRAGMENTS: Final = 1 << 130
 _GROUP: Final = 131
 _GROUP_MASK: Final = (1 << _GROUP) - 1
-_REGISTERS: Final = (1 << 64) - 1
-_ALL_READS: Final = sum([_REGISTERS << _READS << _GROUP * slot for slot in range(8)])
+_ALL_READS: Final = sum([ALL_REGISTERS << _READS << _GROUP * slot for slot in range(8)])
 
 _TILE_WAITS: Final[dict[str, tuple[int, ...]]] = {
     "ATEST": (6,),
@@ -60,7 +59,7 @@ def _run(graph: Graph, index: int, state: int) -> int:
     clause, staging = graph.clauses[index], graph.staging[index]
     message = clause.message()
     if message is not None:
-        group = _BUSY | staging.writes & _REGISTERS | (staging.reads & _REGISTERS) << _READS
+        group = _BUSY | staging.writes & ALL_REGISTERS | (staging.reads & ALL_REGISTERS) << _READS
         if message.spec.message == "varying":
             group |= _VARYING
         state |= group << _GROUP * clause.header.slot
@@ -82,10 +81,10 @@ def _check_clause(graph: Graph, index: int, state: int) -> list[IsaError]:
             reads, writes = port_reads(pair), port_writes(pair)
             if at == staging.tuple_index:
                 reads, writes = reads | staging.reads, writes | staging.writes
-            if clash := (reads | writes) & group & _REGISTERS:
+            if clash := (reads | writes) & group & ALL_REGISTERS:
                 reason = f"r{lowest_register(clash)} is used before slot {slot} is waited for"
                 found.append(IsaError(reason, 36, index, at))
-            elif clash := writes & group >> _READS & _REGISTERS:
+            elif clash := writes & group >> _READS & ALL_REGISTERS:
                 reason = f"r{lowest_register(clash)} is overwritten before a message has read it"
                 found.append(IsaError(reason, 37, index, at))
         at = staging.tuple_index

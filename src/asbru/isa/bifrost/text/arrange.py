@@ -6,6 +6,7 @@ ends its clause and is waited for at once: simple and safe, rather than fast.
 
 from __future__ import annotations
 
+from asbru.isa.abi import BARRIER_SLOT
 from asbru.isa.bifrost.effects import destination_mask
 from asbru.isa.bifrost.encoding.header import FLOW_END, FLOW_NEXT, FLOW_RECONVERGE
 from asbru.isa.bifrost.encoding.pack import ClausePlan
@@ -23,7 +24,7 @@ from asbru.isa.bifrost.program import (
     T,
     Tuple,
 )
-from asbru.isa.bifrost.rules.clauses import BARRIER_SLOT, check_clause
+from asbru.isa.bifrost.rules.clauses import check_clause
 from asbru.isa.bifrost.rules.scoreboard import required_waits
 from asbru.isa.errors import IsaError
 from asbru.isa.gpus import Gpu
