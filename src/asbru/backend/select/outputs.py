@@ -75,7 +75,8 @@ def _to_window(e: Emitter, clip: list[Source]) -> list[Source]:
     scale = words.system(SystemValue("VIEWPORT_SCALE"), 3)
     offset = words.system(SystemValue("VIEWPORT_OFFSET"), 3)
     w = from_bits(clip[3].constant(), 32) if clip[3].constant() >= 0 else 0.0
-    if abs(w) * _LARGEST_INVERSE_W >= 1:
+    # An invariant position must not depend on whether w happens to be known.
+    if abs(w) == 1 or (abs(w) * _LARGEST_INVERSE_W >= 1 and not e.exact):
         inverse = words.real(1 / w)
     else:
         inverse = e.op("FMAX.f32", [reciprocal(e, clip[3]), words.real(-_LARGEST_INVERSE_W)])
@@ -84,7 +85,7 @@ def _to_window(e: Emitter, clip: list[Source]) -> list[Source]:
     for axis in range(3):
         if clip[axis].constant() == 0:
             window.append(offset[axis])
-        elif inverse.constant() == ONE:
+        elif inverse.constant() == ONE and not e.exact:
             window.append(e.op("FMA.f32", [clip[axis], scale[axis], offset[axis]]))
         else:
             # Scaling first leaves one instruction, not two, waiting for the reciprocal.

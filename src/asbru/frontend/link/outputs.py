@@ -72,7 +72,7 @@ def store_outputs(b: Builder, ports: list[Port]) -> None:
     for port in ports:
         for vector in port.vectors:
             if vector.slot >= 0 and vector.first_use is not None:
-                b.position, b.mediump = vector.first_use, vector.mediump
+                b.position, b.mediump, b.exact = vector.first_use, vector.mediump, vector.exact
                 value = _final_value(b, port, vector, position)
                 by_slot.setdefault(vector.slot, []).append((vector, value))
     for slot in sorted(by_slot):
@@ -83,6 +83,7 @@ def _store_slot(b: Builder, slot: int, parts: list[tuple[Vector, Instr]]) -> Non
     first, whole = parts[0]
     b.position = first.first_use or b.position
     b.mediump = all(vector.mediump for vector, _ in parts)
+    b.exact = any(vector.exact for vector, _ in parts)
     mask = (1 << whole.components) - 1
     if len(parts) > 1 or first.component:
         channels = {

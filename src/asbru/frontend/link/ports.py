@@ -53,6 +53,10 @@ class Vector:
         return str(self.qualifiers.get("interpolation", "smooth"))
 
     @property
+    def exact(self) -> bool:
+        return "invariant" in self.qualifiers or "precise" in self.qualifiers
+
+    @property
     def word_type(self) -> str:
         """The 32-bit type in which it crosses the interface."""
         return self.type.base.rstrip("0123456789") + "32"

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.nir import walk
+from asbru.nir import ops, walk
 from asbru.nir.ir import Block, Deref, Function, If, Instr, Loop, Node, Phi, Shader
 from asbru.nir.op import ALU, BREAK, CONTINUE, LOAD_CONST, Op
 from asbru.nir.structure import first_block, last_block
 from asbru.passes.analyses.costs import cost
+from asbru.passes.analyses.dependence import backward_slice
 from asbru.passes.analyses.derefs import is_dynamic
 from asbru.passes.analyses.ranges import Ranges
 from asbru.passes.analyses.trip_count import trace_loop
@@ -22,6 +23,10 @@ from asbru.passes.editing import append_node, block_at, bodies, contains_jump, f
 from asbru.passes.variables.demote import demote_values
 
 _FUNCTION_SIZE: Final = 50_000
+_APPROXIMATED: Final[tuple[Op, ...]] = (
+    *(ops.frcp, ops.frsq, ops.fsqrt, ops.fdiv, ops.fmod, ops.frem),
+    *(ops.fexp2, ops.flog2, ops.fpow, ops.fsin, ops.fcos),
+)
 
 
 class _Budgets:
@@ -78,6 +83,7 @@ class _Unroller:
         self._plans: dict[Node, list[dict[If, bool]]] = {}
         self._room = _FUNCTION_SIZE - sum(len(block.instrs) for block in walk.blocks(function.body))
         self._split_scopes = False
+        self._kept_variable = _feeding_approximations(shader)
 
     def run(self) -> bool:
         self._plan(self._function.body)
@@ -109,6 +115,8 @@ class _Unroller:
         return contents
 
     def _plan_loop(self, loop: Loop, before: Block, contents: _Contents) -> bool:
+        if any(phi in self._kept_variable for phi in phis(first_block(loop.body))):
+            return False
         budgets = self._budgets.plain
         if contents.loops and not _steers_inner_loop(loop):
             budgets = [self._budgets.around_loop]
@@ -159,6 +167,16 @@ class _Unroller:
             remover = JumpRemover(self._function, jump)
             remover.remove(body)
             self._split_scopes |= remover.split_scopes
+
+
+def _feeding_approximations(shader: Shader) -> set[Instr]:
+    """The values that reach an exact instruction which the hardware only approximates.
+
+    Unrolling could make them constant, and a folded sine differs from the hardware's in its last
+    bits. Whether a loop is unrolled depends on all else in it, and an invariant result must not.
+    """
+    roots = [i for i in walk.instructions(shader) if i.exact and i.op in _APPROXIMATED]
+    return set(backward_slice(shader, roots)) if roots else set()
 
 
 def _steers_inner_loop(loop: Loop) -> bool:

@@ -24,10 +24,11 @@ def new_variable(function: Function, name: str, components: int, bits: int) -> V
     return variable
 
 
-def store(variable: Variable, value: Instr) -> list[Instr]:
+def store(variable: Variable, value: Instr, exact: bool = False) -> list[Instr]:
     place = Deref(DEREF_VAR, [], variable.type, variable)
     made = Instr(ops.store_deref, [place, value], 0, 0)
     made.indices = {"write_mask": (1 << value.components) - 1}
+    made.exact = exact
     return [place, made]
 
 
@@ -60,7 +61,7 @@ def _demote_phis(function: Function) -> None:
             inherit(loads[-1], phi)
             phi.forward = loads[-1]
             for source, pred in zip(phi.srcs, phi.preds, strict=True):
-                append_before_jump(pred, store(variable, source))
+                append_before_jump(pred, store(variable, source, phi.exact))
             changed = True
         block.instrs[: len(found)] = loads
     if changed:
@@ -84,7 +85,7 @@ class _Escapes:
             for instr in block.instrs:
                 instrs.append(instr)
                 if instr in self._variables:
-                    instrs += store(self._variables[instr], instr)
+                    instrs += store(self._variables[instr], instr, instr.exact)
             block.instrs = instrs
 
     def _walk(self, body: list[Node]) -> None:

@@ -64,6 +64,7 @@ class _Leaf:
         self.components = type.rows
         self.bits = type.bits
         self.mediump = mediump
+        self.exact = False
         self.stored_in = -1
         self.last_read = -1
         self.value: Instr | None = None
@@ -129,6 +130,7 @@ class _Survey:
                 leaf.last_read = block
             if stores:
                 leaf.stored_in = block
+                leaf.exact |= instr.exact
                 self._stored[leaf] = None
         else:
             for source in instr.srcs:
@@ -234,6 +236,7 @@ class _Renamer:
 
     def _stored_value(self, store: Instr, place: _Place, leaf: _Leaf, out: list[Instr]) -> Instr:
         value = current(store.srcs[1])
+        value.exact |= store.exact  # The store is about to go.
         if _overwrites(store, place, leaf):
             return value
         old = self._value(leaf)
@@ -341,7 +344,7 @@ class _Renamer:
 
 def _new_phi(leaf: _Leaf) -> Phi:
     phi = Phi(leaf.components, leaf.bits)
-    phi.mediump = leaf.mediump
+    phi.mediump, phi.exact = leaf.mediump, leaf.exact
     phi.position = leaf.home.variable.position
     return phi
 
