@@ -5,6 +5,7 @@ from __future__ import annotations
 from asbru.nir import ops, walk
 from asbru.nir.ir import Shader
 from asbru.passes.lower.alu import AluLowering, needs_lowering
+from asbru.passes.lower.discards import leave_loops_on_discard
 from asbru.passes.lower.helpers import track_demotion
 from asbru.passes.lower.intrinsics import lower_intrinsic, needs_intrinsic_lowering
 from asbru.passes.simplify.dead_code import remove_dead_code
@@ -16,6 +17,8 @@ def lower_to_core(shader: Shader) -> bool:
     changed = any(instr.op is ops.is_helper_invocation for instr in instrs)
     if changed:
         track_demotion(shader)
+    if leave_loops_on_discard(shader):
+        changed, instrs = True, walk.instructions(shader)
     # Intrinsics go first, because their lowerings use any opcode.
     if any(needs_intrinsic_lowering(instr) for instr in instrs):
         changed = walk.rewrite(shader, lower_intrinsic) or changed
