@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import pytest
 from backend_support import Compiled, fragment
 
 SAMPLERS = "uniform sampler2D s; uniform sampler2D t;"
@@ -70,3 +73,21 @@ def test_the_pilot_takes_the_work_on_uniforms():
 
 def test_there_is_no_pilot_without_such_work():
     assert fragment("colour = a * u;", "uniform vec4 u;", pilot=True).shader.pilot is None
+
+
+def test_a_3d_gradient_stages_four_words():
+    source = (Path(__file__).parents[1] / "cases" / "gradient-3d.frag").read_text()
+    Compiled("a.frag", source.partition("320 es")[2], level=1).verified()
+
+
+@pytest.mark.parametrize("wild", ["65536, 0, 0", "0, -65536, 0", "0, 0, 131072"])
+def test_wild_image_coordinates_do_not_wrap_into_the_image(wild):
+    source = f"""layout(local_size_x = 1) in;
+        layout(r32ui) uniform highp uimage3D picture;
+        void main() {{
+            ivec3 own = ivec3(gl_GlobalInvocationID);
+            imageStore(picture, own, uvec4(1));
+            imageStore(picture, own + ivec3({wild}), uvec4(2));
+            imageAtomicAdd(picture, own - ivec3({wild}), 4u);
+        }}"""
+    Compiled("a.comp", source).verified()

@@ -11,6 +11,7 @@ from asbru.backend.words import SystemValue
 from asbru.nir import ir
 
 _REGISTER_FORMATS: Final = {"int32": "s32", "uint32": "u32", "float32": "f32"}
+_OUTSIDE: Final = 0xFFFF
 
 
 def size_dimensions(dimension: str) -> int:
@@ -46,6 +47,15 @@ def select_image(e: Emitter, instr: ir.Instr, operation: str, first_index: int) 
 
 def _coordinates(e: Emitter, given: list[Source], dimension: str, arrayed: bool) -> list[Source]:
     if dimension in ("1d", "buffer"):
-        return [given[0], given[1] if arrayed else e.words.zero]
-    plane = e.pack_halves(given[0].with_lane("h0"), given[1].with_lane("h0"))
-    return [plane, given[2] if arrayed or dimension in ("3d", "cube") else e.words.zero]
+        return [given[0], _saturated(e, given[1]) if arrayed else e.words.zero]
+    x, y = (_saturated(e, axis).with_lane("h0") for axis in given[:2])
+    has_depth = arrayed or dimension in ("3d", "cube")
+    return [e.pack_halves(x, y), _saturated(e, given[2]) if has_depth else e.words.zero]
+
+
+def _saturated(e: Emitter, coordinate: Source) -> Source:
+    """The hardware takes 16 bits of a coordinate, so a wild one would wrap into the image."""
+    if coordinate.constant() >= 0:
+        return e.words.integer(min(coordinate.constant(), _OUTSIDE))
+    srcs = [coordinate, e.words.integer(_OUTSIDE)]
+    return e.op("CSEL.u32", srcs + srcs, {"cmpf": "lt"})

@@ -35,10 +35,6 @@ class Model:
         """An input of fixed-function hardware, which may resolve it no finer than `step`."""
         return value
 
-    def texel_index(self, value: Lanes) -> Lanes:
-        """A column or row of an image, of which the hardware takes only 16 bits."""
-        return value
-
     def undefined(self, bits: int) -> Lanes:
         return constant(0, bits)
 

@@ -92,9 +92,6 @@ class Noise(Model):
     def coordinate(self, value: Floats, step: float) -> Floats:
         return value + self._draw(len(value)) * np.float32(step)
 
-    def texel_index(self, value: Lanes) -> Lanes:
-        return value if self.reverses_threads else value.astype(np.uint16).astype(np.uint32)
-
     def undefined(self, bits: int) -> Lanes:
         if bits >= 16 and self._random.random() < 0.7:
             number = (

@@ -26,11 +26,9 @@ def _image(threads: Threads, index: int) -> Image:
     return threads.resources.images[index]
 
 
-def _texel(threads: Threads, instr: Instr, coordinates: Vector) -> list[Integers]:
+def _texel(instr: Instr, coordinates: Vector) -> list[Integers]:
     dimension = instr.word("image_dim") or "2d"
     axes = 3 if dimension == "cube" else axis_count(dimension)
-    if axes > 1:
-        coordinates = [*map(threads.model.texel_index, coordinates[:2]), *coordinates[2:]]
     place = [integers(axis) for axis in coordinates[:axes]] + [_ORIGIN] * (3 - axes)
     if instr.number("image_array") and axes < 3:
         place[2] = integers(coordinates[axes])
@@ -41,7 +39,7 @@ def _texel(threads: Threads, instr: Instr, coordinates: Vector) -> list[Integers
 def _load(threads: Threads, instr: Instr, sources: list[Vector]) -> Vector:
     def load(index: int, mask: Mask) -> Vector:
         image = _image(threads, index)
-        place = _texel(threads, instr, sources[1])
+        place = _texel(instr, sources[1])
         value = loaded(threads, instr, image.load(*place), _TYPE_NAMES[image.kind])
         return threads.model.spoiled(value[: instr.components], image.addresses(*place) == NOWHERE)
 
@@ -55,7 +53,7 @@ def _store(threads: Threads, instr: Instr, sources: list[Vector]) -> Vector:
         if image.kind == "f32":
             value = threads.model.rounded(value, instr.mediump)
         words = [word[order] for word in to_words(value, _TYPE_NAMES[image.kind])]
-        addresses = image.addresses(*_texel(threads, instr, sources[1]))
+        addresses = image.addresses(*_texel(instr, sources[1]))
         image.store_at(addresses[order], words, (mask & threads.writers)[order])
         return []
 
@@ -64,7 +62,7 @@ def _store(threads: Threads, instr: Instr, sources: list[Vector]) -> Vector:
 
 @handles(*(f"image_atomic_{name}" for name in ATOMICS))
 def _atomic(threads: Threads, instr: Instr, sources: list[Vector]) -> Vector:
-    place = _texel(threads, instr, sources[1])
+    place = _texel(instr, sources[1])
     (addresses,) = by_value(
         sources[0][0], threads.mask, lambda index, _: [_image(threads, index).addresses(*place)]
     )
