@@ -1,1 +1,1 @@
-"""Random GLSL ES 3.10 programs with no undefined behaviour. Private."""
+"""Random GLSL ES 3.20 programs with no undefined behaviour."""

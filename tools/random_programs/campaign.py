@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from random import Random
 from typing import Final
 
@@ -9,7 +10,8 @@ from asbru.analysis.verify.verifier import Settings, Verdict, verify
 from asbru.driver.inputs import text_input
 from asbru.driver.options import Options
 from asbru.isa.gpus import GPUS
-from random_programs.programs import generate_program, is_small
+from random_programs.invariance import position_moves
+from random_programs.programs import INVARIANT, generate_program, is_small
 
 _LEVEL_WEIGHTS: Final = (4, 7, 8, 1)
 _VALIDATED_SHARE: Final = 0.1
@@ -29,5 +31,9 @@ def target_for(seed: int) -> Options:
 
 
 def fuzz_one(seed: int, nir_only: bool = False) -> Verdict:
-    program = text_input(f"{seed}.shader_test", generate_program(seed))
-    return verify([target_for(seed)], Settings(seed, TRIALS, nir_only), program)[0]
+    text, options = generate_program(seed), target_for(seed)
+    program = text_input(f"{seed}.shader_test", text)
+    (verdict,) = verify([options], Settings(seed, TRIALS, nir_only), program)
+    if verdict.result == "pass" and INVARIANT in text and position_moves(program, options, seed):
+        return replace(verdict, result="differs", message="the varyings move an invariant position")
+    return verdict

@@ -94,6 +94,8 @@ VECTORS = (
     "textureLodOffset({map}, {a}.xy * 0.25, 0.0, ivec2(-2, 3))",
     "textureProjLod({map}, vec3({a}.xy, abs({b}.x) + 2.0), 0.0)",
     "textureGrad({map}, {a}.xy * 0.25, {b}.xy * 0.0625, {b}.wz * 0.0625)",
+    "textureGrad(volume, {a}.xyz * 0.25, {b}.xyz * 0.0625, {b}.wzy * 0.0625)",
+    "textureGrad(layers, vec3({a}.xy * 0.25, {u} & 3u), {b}.xy * 0.0625, {b}.wz * 0.0625)",
     "textureGather({map}, (vec2({i} & 7) + 0.125) / 8.0, 1)",
     "texelFetch({map}, {i} & 3, int({u} & 1u))",
     "textureLod(cube, vec3({a}.xy, abs({b}.z) + 0.5).zxy, 0.0)",

@@ -9,7 +9,18 @@ from random_programs import forms
 from random_programs.expressions import STORED_BOUND, Name, type_name
 from random_programs.statements import Statements, declared_type
 
-_HEADER = "#version 310 es\nprecision highp float;\nprecision highp int;"
+_HEADER = "#version 320 es\nprecision highp float;\nprecision highp int;"
+INVARIANT = "invariant gl_Position;"
+# For odd k the discard is the only exit. The sample after it keeps discarded lanes running.
+_LOOP_LEFT_BY_DISCARD = (
+    "for (int k = int({} & 31u); k < 4; k += 2 - 4 * (k & 1)) {{ if (k < -2) discard; }}"
+)
+_UNIFORM_SAMPLE = "texture(high_map, high_factors[0].xy)"
+# Each thread has a texel of its own, and sometimes aims a multiple of 65,536 away from it.
+_WILD_IMAGE_STORE = (
+    "imageStore(picture, ivec2(uvec2(thread & 3u, thread >> 2) + (uvec2({}) & 0x10000u)),"
+    " uvec4(thread));"
+)
 _UNIFORMS = (
     Name("high_factors", "float", 4, length=3, writable=False),
     Name("medium_factors", "float", 4, mediump=True, writable=False),
@@ -66,11 +77,13 @@ def generate_program(seed: int) -> str:
     if stages == "compute":
         sections["compute"] = _compute(random, scale)
     if stages in ("vertex", "both"):
-        sections["vertex"] = _vertex(random, _SMALL if stages == "both" else scale, varyings)
+        is_invariant = stages == "vertex" and random.random() < 0.5
+        own_scale = _SMALL if stages == "both" else scale
+        sections["vertex"] = _vertex(random, own_scale, varyings, is_invariant)
     if stages in ("fragment", "both"):
         sections["fragment"] = _fragment(random, scale, varyings)
     shaders = (f"[{stage} shader]\n{text}\n" for stage, text in sections.items())
-    return "\n".join(["[require]\nGLSL ES >= 3.10\n", *shaders])
+    return "\n".join(["[require]\nGLSL ES >= 3.20\n", *shaders])
 
 
 def _start(random: Random) -> Statements:
@@ -120,8 +133,10 @@ def _varyings(code: Statements) -> list[Name]:
     return [replace(name, text=f"passed_{name.text}", writable=False) for name in varyings]
 
 
-def _vertex(random: Random, scale: _Scale, varyings: list[Name]) -> str:
+def _vertex(random: Random, scale: _Scale, varyings: list[Name], is_invariant: bool) -> str:
     code = _start(random)
+    if is_invariant:
+        code.line(INVARIANT)
     for name in _INPUTS:
         code.line(f"in {declared_type(name)} {name.text};")
     _declare_varyings(code, varyings, "out")
@@ -136,7 +151,8 @@ def _vertex(random: Random, scale: _Scale, varyings: list[Name]) -> str:
         code.line("vec4 position = high_total + vec4(integer_total % 251u) / 64.0;")
         if random.random() < 0.5:
             code.line("position += medium_total;")
-        code.line("gl_Position = vec4(position.xyz, abs(position.w) + 1.0);")
+        code.line("position.w = abs(position.w) + 1.0;")
+        code.line("gl_Position = position;")
     return _finish(code)
 
 
@@ -162,7 +178,12 @@ def _fragment(random: Random, scale: _Scale, varyings: list[Name]) -> str:
             _derivative(code)
         if random.random() < 0.3:
             code.effects.append("if (({} & 7u) == 5u) discard;")
+        has_endless_loop = random.random() < 0.15
+        if has_endless_loop:
+            code.line(_LOOP_LEFT_BY_DISCARD.format(code.values.of("uint", 1, 1)))
         _work(code, scale)
+        if has_endless_loop:
+            code.declare(code.new_name("float", 4), _UNIFORM_SAMPLE)
         _totals(code)
         for target, total in enumerate(_TOTALS):
             code.line(f"target{target} = {total.text};")
@@ -190,13 +211,17 @@ def _compute(random: Random, scale: _Scale) -> str:
     code.line(f"struct Item {{ {fields} }};")
     code.line("layout(std430, binding = 0) readonly buffer Inputs { Item items[]; };")
     code.line("struct Result { vec4 high, medium; uvec4 integer; int cells[3]; };")
-    code.line("layout(std430, binding = 1) buffer Results { uint sum, top; Result results[]; };")
+    buffer = f"layout(std430, binding = 1) {random.choice(('', '', 'coherent', 'volatile'))} buffer"
+    code.line(f"{buffer} Results {{ uint sum, top; Result results[]; }};")
+    code.line("layout(r32ui, binding = 0) uniform highp uimage2D picture;")
     code.line(f"shared uvec2 exchange[{size}];")
     code.line("uint thread;")
     code.values.names += [replace(name, text=f"items[thread].{name.text}") for name in _INPUTS]
     code.values.names.append(Name("thread", "uint", 1, writable=False))
     if random.random() < 0.4:
         code.effects += ["atomicAdd(sum, {});", "atomicMax(top, {});"]
+    if random.random() < 0.3:
+        code.effects.append(_WILD_IMAGE_STORE)
     if random.random() < 0.4:
         code.values.names.append(Name("results[thread].cells", "int", 1, length=3))
         code.effects.append("atomicXor(results[thread].cells[1], int({}));")

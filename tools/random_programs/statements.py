@@ -86,7 +86,9 @@ class Statements:
             array = f"{name.text}[{name.length}] = {type_name(name.base, name.size)}[]({elements})"
             self.line(f"{declared_type(name)} {array};")
         else:
-            self.line(f"{declared_type(name)} {name.text} = {value or self.value_for(name)};")
+            precise = "precise " if self.random.random() < 0.02 else ""
+            value = value or self.value_for(name)
+            self.line(f"{precise}{declared_type(name)} {name.text} = {value};")
         self.values.names.append(name)
 
     def function(self) -> None:
