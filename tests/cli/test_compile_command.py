@@ -105,7 +105,8 @@ def test_illegal_assembly_is_a_warning_unless_strict():
     assert not Path("a.bin").exists()
     assert "a.asm:2:3: warning: rule 17" in invoke("asm a.asm -o a.bin --raw").stderr
     assert [invoke(f"disasm a.bin {flag}").exit_code for flag in ("", "--check")] == [0, 1]
-    assert "good.frag: byte 0: " in invoke("disasm good.frag").stderr
+    Path("junk").write_bytes(bytes(range(7, 71)))
+    assert "junk: byte 0: " in invoke("disasm junk").stderr
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")

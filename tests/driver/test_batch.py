@@ -1,7 +1,10 @@
 import functools
+import multiprocessing
 import operator
 import os
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -37,6 +40,42 @@ def test_an_item_that_kills_its_worker_fails_alone():
         s == signal.SIGKILL for s in signals
     ]
     assert "the worker was killed" in outcomes[5].failure.message
+
+
+SCRIPT = """
+import multiprocessing, operator, os
+from asbru.driver.batch import run_batch
+
+multiprocessing.set_start_method({method!r})
+{trouble}
+print([each.value for each in run_batch(abs, [-1, -2, -3], 2)])
+print(os.getpid() in [each.value for each in run_batch(operator.call, [os.getpid] * 2, 2)])
+"""
+
+
+def run_script(tmp_path, method, trouble=""):
+    script = tmp_path / "unguarded.py"
+    script.write_text(SCRIPT.format(method=method, trouble=trouble))
+    return subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_a_script_needs_no_main_guard(tmp_path, method):
+    done = run_script(tmp_path, method)
+    assert (done.stdout, done.stderr) == ("[1, 2, 3]\nFalse\n", "")
+
+
+@pytest.mark.parametrize(
+    ("trouble", "cause"),
+    [
+        ("multiprocessing.current_process().daemon = True", "daemonic"),
+        ("os.environ['PYTHONHOME'] = 'absent'", "terminated abruptly"),
+    ],
+)
+def test_a_batch_whose_workers_cannot_start_says_why_and_goes_on(tmp_path, trouble, cause):
+    done = run_script(tmp_path, "spawn", trouble)
+    assert done.stdout == "[1, 2, 3]\nTrue\n"
+    assert "workers cannot start" in done.stderr and cause in done.stderr
 
 
 def test_work_does_not_run_far_ahead_of_its_reader():

@@ -256,7 +256,7 @@ class Scripts(Target):
 class Scenes(Target):
     watched: ClassVar = [
         "asbru.execute.scenes.scene",
-        "asbru.execute.documents",
+        "asbru.source.documents",
         "asbru.execute.gl",
     ]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import io
 import os
@@ -24,6 +25,7 @@ from asbru.cli.report import report_command
 from asbru.cli.run import replay_command, run_command
 from asbru.cli.verify import verify_command
 from asbru.source.diagnostics import SourceError
+from asbru.source.files import protecting_inputs
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -57,12 +59,14 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _asbru(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """An offline shader toolchain for Arm Mali Bifrost GPUs."""
+    context.with_resource(protecting_inputs())
 
 
 def run_guarded(command: Callable[[], object]) -> NoReturn:
@@ -70,6 +74,7 @@ def run_guarded(command: Callable[[], object]) -> NoReturn:
     # Most objects live as long as their compile, so a batch collects between inputs instead.
     gc.set_threshold(1_000_000, 2, 10)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    _reopen_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -95,9 +100,25 @@ def run_guarded(command: Callable[[], object]) -> NoReturn:
     sys.exit(0)
 
 
+def _reopen_closed_streams() -> None:
+    """Python leaves a closed stream as None, and the next file to be opened takes its number.
+
+    Input and output get the null device the wrong way round, so that using them is an ordinary
+    error. Messages are dropped.
+    """
+    modes = {"stdin": ("r", os.O_WRONLY), "stdout": ("w", os.O_RDONLY), "stderr": ("w", os.O_RDWR)}
+    for name, (mode, flags) in modes.items():
+        if getattr(sys, name) is None:
+            descriptor = os.open(os.devnull, flags)
+            os.set_inheritable(descriptor, True)
+            setattr(sys, name, os.fdopen(descriptor, mode, errors="backslashreplace"))
+
+
 def _stop_for_system(error: OSError | MemoryError) -> NoReturn:
     if isinstance(error, MemoryError):
         print("asbru: out of memory", file=sys.stderr)
+    elif error.errno == errno.EBADF:
+        print("asbru: cannot write: standard output is closed", file=sys.stderr)
     elif not isinstance(error, BrokenPipeError):
         where = f"{error.filename}: " if error.filename else ""
         print(f"asbru: {where}{error.strerror or error}", file=sys.stderr)

@@ -32,6 +32,7 @@ def asm_command(
     asbru asm examples/sum.asm -o sum.bin
     asbru disasm water.bin | asbru asm - -o again.bin
     """
+    from asbru.driver import formats
     from asbru.driver.inputs import input_file
     from asbru.isa.assemble import assemble_and_check
     from asbru.isa.binary import save_program
@@ -39,7 +40,8 @@ def asm_command(
     from asbru.source.files import decode_text
 
     file = input_file(text)
-    assembly = assemble_and_check(decode_text(file.read()), file.path, find_gpu(core))
+    with formats.expecting(file, formats.ASSEMBLY):
+        assembly = assemble_and_check(decode_text(file.read()), file.path, find_gpu(core))
     for warning in assembly.warnings:
         message = warning.message if strict else f"warning: {warning.message}"
         print(Diagnostic(message, warning.position).render(), file=sys.stderr)
@@ -53,7 +55,7 @@ def asm_command(
 
 def disasm_command(
     binary: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A container or bare code; - is standard input.")
+        Path, typer.Argument(metavar="FILE", help="A container, a capture or bare code, or -.")
     ],
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="OUT", help="Write the text here.")
@@ -69,16 +71,33 @@ def disasm_command(
     asbru disasm water.bin
     asbru disasm --check -c g72 dumped.raw
     """
+    from asbru.driver import formats
     from asbru.driver.inputs import input_file
     from asbru.isa.gpus import find_gpu
     from asbru.isa.listing import list_binary
+    from asbru.source.documents import is_document
 
     file = input_file(binary)
-    listing = list_binary(file.read(), file.path, find_gpu(core), check)
+    data = file.read()
+    if is_document(file.path, data):
+        with formats.expecting(file, formats.CAPTURE, formats.JSON):
+            data = _captured_binary(data, file.path)
+    listing = list_binary(data, file.path, find_gpu(core), check)
+    if listing.problems:
+        formats.check_format(file, [formats.BINARY, formats.CAPTURE, formats.RAW])
     write_output(output, "".join(f"{line}\n" for line in listing.lines).encode())
-    for problem in listing.problems[:_PROBLEMS_SHOWN]:
-        print(f"{file.path}: {problem}", file=sys.stderr)
-    if len(listing.problems) > _PROBLEMS_SHOWN:
-        print(f"{file.path}: and {len(listing.problems) - _PROBLEMS_SHOWN} more", file=sys.stderr)
+    shown, more = listing.problems[:_PROBLEMS_SHOWN], len(listing.problems) - _PROBLEMS_SHOWN
+    for problem in [*shown, f"and {more} more"] if more > 0 else shown:
+        print(Diagnostic(problem, whole_file(file.path)), file=sys.stderr)
     if listing.problems:
         raise typer.Exit(EXIT_FAILED)
+
+
+def _captured_binary(data: bytes, name: str) -> bytes:
+    """The shaders of a capture as a container, which is then checked like any other."""
+    from asbru.execute.capture.schema import VERSION, Capture
+    from asbru.isa.binary import Program, save_program
+    from asbru.source.documents import decode_document
+
+    capture = decode_document(data, name, Capture, VERSION)
+    return save_program(Program(capture.gpu, capture.shaders))

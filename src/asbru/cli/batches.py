@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ import typer
 from msgspec.structs import replace
 
 from asbru.driver.batch import Outcome, run_batch
+from asbru.driver.includes import protect_sources
 from asbru.driver.inputs import STANDARD_INPUT, Input, InputFile, find_inputs
 from asbru.driver.options import Options
 from asbru.source.diagnostics import SourceError
@@ -21,18 +22,31 @@ Value = TypeVar("Value")
 _LONG_BATCH = 12
 
 
+def find_programs(
+    paths: Sequence[Path | InputFile],
+    options: Options,
+    link: bool = False,
+    variants: Path | None = None,
+) -> list[Input]:
+    """The programs to work on, with their files and includes protected from being written over."""
+    inputs = find_inputs(paths, link, variants)
+    protect_sources(inputs, options)
+    return inputs
+
+
 def input_rounds(
     paths: list[Path], options: Options, link: bool, variants: Path | None, watch: bool
 ) -> Iterator[list[Input]]:
     """All the inputs; then, with `watch`, those that have been saved, until Ctrl-C."""
     if not watch:
-        yield find_inputs(paths, link, variants)
+        yield find_programs(paths, options, link, variants)
         return
     if any(str(path) == STANDARD_INPUT for path in paths):
         raise typer.BadParameter("standard input cannot be watched", param_hint="--watch")
     from asbru.driver.watch import changed_inputs
 
     for inputs in changed_inputs(lambda: find_inputs(paths, link, variants), options):
+        protect_sources(inputs, options)
         yield inputs
         sys.stdout.flush()
         print("Watching for changes; Ctrl-C stops.", file=sys.stderr)

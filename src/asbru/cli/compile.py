@@ -14,7 +14,8 @@ import typer
 
 from asbru.cli import options as shared
 from asbru.cli.output import EXIT_OK, print_failure, print_json_line, write_output
-from asbru.source.diagnostics import SourceError, whole_file
+from asbru.source.diagnostics import SourceError, printable, whole_file
+from asbru.source.files import make_folder
 
 if TYPE_CHECKING:
     from asbru.driver.inputs import Input
@@ -129,7 +130,7 @@ class _Writer:
             raise typer.BadParameter("each stage's raw code needs its own file", param_hint="-o")
         for data in pieces.values():
             if self._several and self._form is not Form.json:
-                print(f"// {program.name}")
+                print(f"// {printable(program.name)}")
             write_output(None, data)
 
     def save(self, pieces: dict[str, bytes], program: Input) -> None:
@@ -137,8 +138,6 @@ class _Writer:
         owner = self._owners.setdefault(target, program.name)
         if owner != program.name:
             raise SourceError(f"{target} already holds {owner}", whole_file(program.name))
-        if any(target.resolve() == Path(file.path).resolve() for file in program.files):
-            raise SourceError("the output would replace the input", whole_file(program.name))
         for stage, data in pieces.items():
             staged = target.with_name(f"{target.stem}.{stage}{target.suffix}")
             write_output(staged if len(pieces) > 1 else target, data)
@@ -148,10 +147,7 @@ class _Writer:
         source = program.path.parent.resolve() / program.path.name
         below = source.parent.relative_to(self._root) if source.is_relative_to(self._root) else ""
         folder = self._output / below
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise SourceError(f"cannot write: {error.strerror}", whole_file(str(folder))) from None
+        make_folder(folder)
         words = [source.name.strip("<>")]
         words += [str(program.index + 1)] * (program.index > 0)
         words += [re.sub(r"[^\w=.+-]", "_", f"{k}={v}") for k, v in program.defines.items()]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,7 +18,6 @@ from asbru.cli.reporting import (
     LoopCountOption,
     OutputOption,
     chosen_cores,
-    refuse_to_replace,
     write_lines,
 )
 from asbru.source.diagnostics import SourceError, whole_file
@@ -99,10 +99,11 @@ def diff_command(
     from asbru.analysis.diff.compare import compare
     from asbru.analysis.diff.stored import StoredReports
     from asbru.analysis.report.build import Request
-    from asbru.driver.inputs import STANDARD_INPUT, find_inputs
+    from asbru.cli.batches import find_programs
+    from asbru.driver.inputs import input_file
 
-    refuse_to_replace(output, [old, new])
-    stored = StoredReports([old, new])
+    files = {path: input_file(path) for path in dict.fromkeys([old, new]) if not path.is_dir()}
+    stored = StoredReports(files)
     settings = stored.settings(level, pilot, loop_count)
     options = shared.make_options(
         shared.DEFAULT_CORE,
@@ -122,17 +123,24 @@ def diff_command(
     def reports_at(path: Path) -> list[Report]:
         if path in stored:
             return stored.reports(path, [target.gpu.name for target in targets])
-        if str(path) != STANDARD_INPUT:
-            path.stat()  # A side that is missing is a mistake, not a program that was gained.
-        batch = Batch(find_inputs([path], link, variants), targets, jobs)
+        inputs = find_programs([files.get(path, path)], options, link, variants)
+        for file in (file for program in inputs for file in program.files):
+            file.read()  # A shader that cannot be read is a mistake, not one that was gained.
+        batch = Batch(inputs, targets, jobs)
         reports = batch.all_reports(request)
         if batch.status == EXIT_BUG:  # That the old side does not compile is no failure.
             statuses.append(EXIT_BUG)
         return reports
 
-    comparison = compare(reports_at(old), reports_at(new))
-    if comparison.gained and comparison.lost and not (comparison.changes or comparison.broken):
-        raise SourceError(f"no shader here matches one of {old}", whole_file(str(new)))
+    before, after = reports_at(old), reports_at(new)
+    comparison = compare(before, after)
+    if not (comparison.changes or comparison.broken):
+        side, cause = new, f"no shader here matches one of {old}"
+        if all(report.error for report in before):
+            side, cause = old, "no shader here compiles"
+        error = SourceError(f"{cause}, so nothing was compared", whole_file(str(side)))
+        print(error, file=sys.stderr)
+        raise typer.Exit(max(*statuses, EXIT_FAILED))
     sections = layout.sections(comparison, fail_above, top, stored.notes([old, new]))
     write_lines(output, (layout.as_text if form is Form.text else layout.as_markdown)(sections))
     if comparison.broken or (fail_above is not None and comparison.failures(fail_above)):

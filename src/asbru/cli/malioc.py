@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from asbru.cli import options as shared
-from asbru.cli.reporting import Batch, OutputOption, refuse_to_replace, write_lines
+from asbru.cli.reporting import Batch, OutputOption, write_lines
+from asbru.source.files import protecting_inputs
 
 if TYPE_CHECKING:
     from asbru.analysis.report.malioc.facts import Job
@@ -28,6 +29,7 @@ class Form(StrEnum):
 
 @app.command(no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})
 def malioc_command(
+    context: typer.Context,
     files: Annotated[
         list[Path] | None,
         typer.Argument(metavar="FILE...", help="GLSL or SPIR-V.", readable=False),
@@ -64,8 +66,9 @@ def malioc_command(
     """
     from asbru.analysis.report.build import Request
     from asbru.analysis.report.malioc import documents, text
-    from asbru.driver.inputs import find_inputs
+    from asbru.cli.batches import find_programs
 
+    context.with_resource(protecting_inputs())
     flags = zip(shared.StageName, (vertex, fragment, compute), strict=True)
     stages = [stage for stage, given in flags if given]
     if len(stages) > 1:
@@ -95,8 +98,7 @@ def malioc_command(
     elif not files:
         raise typer.BadParameter("give a shader, --list or --info")
     else:
-        refuse_to_replace(output, files)
-        batch = Batch(find_inputs(files), [options])
+        batch = Batch(find_programs(files, options), [options])
         jobs = [_job(source, report, options) for source, (report,) in batch.reports(Request())]
         if form is Form.json or any(job.report.shaders for job in jobs):
             write(text.performance(jobs, options.gpu), documents.performance(jobs, options.gpu))
@@ -105,8 +107,7 @@ def malioc_command(
 
 def _job(source: Input, report: Report, options: Options) -> Job:
     from asbru.analysis.report.malioc.facts import Job
-    from asbru.driver.inputs import stage_of
-    from asbru.driver.read import is_spirv
+    from asbru.driver.inputs import is_spirv, stage_of
 
     file = source.files[0]
     is_vulkan = options.vulkan or is_spirv(file.path, file.read() if report.shaders else b"")

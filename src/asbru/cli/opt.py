@@ -49,6 +49,7 @@ def opt_command(
     asbru opt water.nir --passes simplify,dce --check
     """
     from asbru import nir
+    from asbru.driver import formats
     from asbru.driver.inputs import input_file
     from asbru.driver.passes import run_passes
     from asbru.passes.registry import PASSES
@@ -61,7 +62,8 @@ def opt_command(
             message = f"no pass is called '{name}'; there are {', '.join(PASSES)}"
             raise typer.BadParameter(message, param_hint="--passes")
     source = input_file(file)
-    shader = nir.parse(decode_text(source.read()), source.path)
+    with formats.expecting(source, formats.NIR):
+        shader = nir.parse(decode_text(source.read()), source.path)
     for name in names:
         before = nir.clone_shader(shader) if check else None
         if run_passes(shader, [name]) and before is not None:

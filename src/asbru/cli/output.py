@@ -52,11 +52,11 @@ def _ask_for_a_report() -> None:
 
 def write_output(path: Path | None, data: bytes) -> None:
     """To the file, whole or not at all; to standard output if there is none or it is `-`."""
-    from asbru.source.files import write_atomically
+    from asbru.source.files import write_file
 
     if path is None or str(path) == "-":
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
     else:
-        write_atomically(path, data)
+        write_file(path, data)

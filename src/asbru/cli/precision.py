@@ -13,6 +13,7 @@ from asbru.cli import run
 from asbru.cli.output import EXIT_FAILED, print_json_line
 from asbru.cli.reporting import write_lines
 from asbru.cli.verify import SeedOption
+from asbru.source.files import make_folder
 
 
 def precision_command(
@@ -62,7 +63,7 @@ def precision_command(
     from asbru.analysis.precision.losses import VERSION, analyse_precision
     from asbru.analysis.precision.text import precision_text
     from asbru.analysis.report.text.terminal import harmless
-    from asbru.driver.inputs import find_inputs
+    from asbru.cli.batches import find_programs
     from asbru.execute.resources.pictures import write_png
     from asbru.execute.run import Settings
 
@@ -75,12 +76,12 @@ def precision_command(
         uniforms=dict(map(run.parse_uniform, uniform or [])),
         textures=dict(map(run.parse_texture, texture or [])),
     )
-    program = find_inputs(files, link=True)[0]
+    program = find_programs(files, options, link=True)[0]
     report = analyse_precision(options, settings, program, top, seed)
     stem = program.path.stem.strip("<>")
     pictures = {name: output / f"{stem}.{name}.png" for name in report.pictures}
     if pictures:
-        run.make_folder(output, [stem], "-o")
+        make_folder(output)
     for name, path in pictures.items():
         write_png(path, report.pictures[name])
     if output_format is run.Format.json:

@@ -45,12 +45,11 @@ def reduce_command(
     """
     from asbru.analysis.verify.reducer import reduce
     from asbru.analysis.verify.verifier import Settings
-    from asbru.driver.inputs import find_inputs
+    from asbru.cli.batches import find_programs
+    from asbru.source.files import check_not_input
 
     if file.is_dir():
         raise typer.BadParameter("give one file, not a folder", param_hint="FILE")
-    if output is not None and output.resolve() == file.resolve():
-        raise typer.BadParameter("the output would replace the input", param_hint="-o")
     options = shared.make_options(
         core,
         level,
@@ -63,7 +62,9 @@ def reduce_command(
         pilot=pilot,
         validate=validate,
     )
-    program = find_inputs([file], link=True)[0]
+    program = find_programs([file], options, link=True)[0]
+    if output is not None:
+        check_not_input(output)
     found = reduce(options, Settings(seed, trials, nir_only), program, attempts)
     write_output(output, found.text.encode())
     lines = found.text.count("\n")

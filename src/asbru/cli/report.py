@@ -6,7 +6,6 @@ import functools
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
@@ -19,9 +18,9 @@ from asbru.cli.reporting import (
     LoopCountOption,
     OutputOption,
     chosen_cores,
-    refuse_to_replace,
     write_lines,
 )
+from asbru.source.diagnostics import printable
 
 if TYPE_CHECKING:
     from asbru.analysis.report.build import Request
@@ -143,7 +142,6 @@ def report_command(
     for changed in input_rounds(files, options, link, variants, watch):
         # A file that is written again must still hold the programs that were not saved.
         inputs = find_inputs(files, link, variants) if watch and output else changed
-        refuse_to_replace(output, (Path(file.path) for each in inputs for file in each.files))
         batch = Batch(inputs, targets, jobs, cluster)
         is_many = not link and (len(inputs) > len(files) or any(path.is_dir() for path in files))
         order = sort or (Order.cycles if is_many else None)
@@ -220,7 +218,7 @@ def _shader_db(batch: Batch, request: Request) -> Iterator[str]:
     work = functools.partial(compile_cached, use_cache=request.use_cache)
     for source, (program,) in batch.run(work):
         if not isinstance(program, str):
-            yield from shader_db_lines(source.name, program)
+            yield from shader_db_lines(printable(source.name), program)
 
 
 def _html(batch: Batch, request: Request) -> Iterator[str]:

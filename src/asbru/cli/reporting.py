@@ -58,11 +58,6 @@ def chosen_cores(names: list[str] | None) -> list[str]:
     return list(dict.fromkeys(map(shared.check_core, names or [shared.DEFAULT_CORE])))
 
 
-def refuse_to_replace(output: Path | None, inputs: Iterable[Path]) -> None:
-    if output is not None and output.is_file() and output.resolve() in map(Path.resolve, inputs):
-        raise typer.BadParameter("the report would replace an input", param_hint="-o")
-
-
 class Batch:
     """Inputs, their GPUs, and how to spread the work. `status` is the exit status so far."""
 

@@ -10,13 +10,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeVar
 
 import typer
 
 from asbru.cli import options as shared
 from asbru.cli.output import EXIT_FAILED, EXIT_OK, print_failure, print_json_line
-from asbru.source.diagnostics import SourceError, whole_file
+from asbru.source.diagnostics import printable
+from asbru.source.files import make_folder, protect, write_file
 
 if TYPE_CHECKING:
     from asbru.execute.pipeline.gpu import Trace
@@ -96,8 +97,8 @@ def run_command(
     asbru run plasma.frag --size 640x360 --uniform time=1.5 --png plasma.png
     asbru run --link lit.vert lit.frag --scene lit.scene.json --trace 40,25
     """
-    from asbru.driver.inputs import find_inputs
-    from asbru.execute.run import Settings, run_input
+    from asbru.cli.batches import find_programs
+    from asbru.execute.run import Settings, data_files, run_input
 
     if record and engine is Engine.nir:
         raise typer.BadParameter("only machine code can be recorded", param_hint="--record")
@@ -119,18 +120,18 @@ def run_command(
         size=parse_size(size) if size else None,
         uniforms=dict(map(parse_uniform, uniform or [])),
         textures=dict(map(parse_texture, texture or [])),
-        record=record,
+        record=record is not None,
         trace=_parse_trace(trace, format) if trace else None,
         picture=png is not None,
         use_cache=not no_cache,
     )
-    inputs = find_inputs(files, link)
-    stems = [program.path.stem for program in inputs]
-    if record:
-        make_folder(record, stems, "--record")
+    inputs = find_programs(files, options, link)
+    for program in inputs:
+        for path in data_files(program, settings):
+            protect(path)
+    outputs = _outputs([(each.name, each.path.stem) for each in inputs], png, record)
     work = functools.partial(run_input, options, settings)
-    names = [program.name for program in inputs]
-    _finish(work, inputs, names, _pictures(png, stems), format, jobs, settings.trace)
+    _finish(work, inputs, outputs, format, jobs, settings.trace)
 
 
 def replay_command(
@@ -151,53 +152,96 @@ def replay_command(
     \b
     asbru replay water.g52.json.gz --png water.png
     """
-    from asbru.execute.replay import capture_name, find_captures, replay
+    from asbru.execute.replay import capture_name, data_files, find_captures, replay
 
     paths = [found for path in captures for found in find_captures(path)]
+    for path in paths:
+        for each in (path, *data_files(path, scene)):
+            protect(each)
     follower = _parse_trace(trace, format) if trace else None
     work = functools.partial(replay, scene=scene, trace=follower, picture=png is not None)
-    pictures = _pictures(png, [capture_name(path) for path in paths])
-    _finish(work, paths, list(map(str, paths)), pictures, format, jobs, follower)
+    outputs = _outputs([(str(path), capture_name(path)) for path in paths], png, None)
+    _finish(work, paths, outputs, format, jobs, follower)
+
+
+class _Output(NamedTuple):
+    """What one input is called, and where its files go. `capture` lacks its suffixes."""
+
+    name: str
+    picture: Path | None
+    capture: Path | None
+
+    def save(self, result: RunResult) -> None:
+        from asbru.execute.resources.pictures import write_png
+
+        if self.picture and result.pixels is not None:
+            write_png(self.picture, result.pixels)
+        if self.capture and result.recording:
+            gpu, data = result.recording
+            write_file(Path(f"{self.capture}.{gpu}.json.gz"), data)
+
+
+def _outputs(inputs: list[tuple[str, str]], png: Path | None, record: Path | None) -> list[_Output]:
+    """`inputs` has the name of each, and the stem that its files are named after."""
+    pictures = png if png and (len(inputs) > 1 or png.is_dir()) else None
+    if pictures and pictures.suffix.lower() == ".png":
+        raise typer.BadParameter("several pictures need a folder", param_hint="--png")
+    commonest, uses = Counter(stem for _, stem in inputs).most_common(1)[0]
+    for option, folder in (("--record", record), ("--png", pictures)):
+        if folder and uses > 1:
+            message = f"{uses} inputs are all named '{commonest}'"
+            raise typer.BadParameter(message, param_hint=option)
+        if folder:
+            make_folder(folder)
+    return [
+        _Output(name, pictures / f"{stem}.png" if pictures else png, record and record / stem)
+        for name, stem in inputs
+    ]
 
 
 def _finish(
     work: Callable[[_Item], RunResult],
     items: Sequence[_Item],
-    names: list[str],
-    pictures: Sequence[Path | None],
+    outputs: list[_Output],
     format: Format,
     jobs: int,
     trace: Trace | None,
 ) -> None:
     """Run everything, print a line for each input, and exit."""
     from asbru.driver.batch import attempt, run_batch
-    from asbru.execute.resources.pictures import write_png
     from asbru.execute.results import RunResult
 
     status, tally = EXIT_OK, Counter[str]()
     with contextlib.closing(run_batch(work, items, 1 if trace else jobs)) as outcomes:
-        for name, picture, (_, result, failure) in zip(names, pictures, outcomes, strict=True):
-            if picture and result and result.pixels is not None:
-                failure = attempt(functools.partial(write_png, picture), result.pixels).failure
+        for output, (_, result, failure) in zip(outputs, outcomes, strict=True):
+            if result:
+                failure = attempt(output.save, result).failure
             if failure or result is None:
                 status = max(status, print_failure(failure) if failure else EXIT_FAILED)
                 result = RunResult("fail", failure.message if failure else "")
             if format is Format.json:
-                print_json_line(_json_line(name, result))
+                print_json_line(_json_line(output.name, result))
             elif not failure:
-                print(_text_line(name, result), flush=True)
+                print(_text_line(printable(output.name), result), flush=True)
+            for warning in result.warnings:
+                print(printable(f"{output.name}: warning: {warning}"), file=sys.stderr)
             tally[result.result] += 1
+            status = max(status, EXIT_FAILED if result.is_failure else EXIT_OK)
     if format is Format.text and len(items) > 1:
         print(f"{tally['pass']} passed, {tally['fail']} failed, {tally['skip']} skipped")
     if trace and not trace.hits and not tally["fail"]:
         print(f"asbru: the traced {trace.target.kind} never ran", file=sys.stderr)
-    raise typer.Exit(max(status, EXIT_FAILED if tally["fail"] else EXIT_OK))
+    raise typer.Exit(status)
 
 
 def _json_line(name: str, result: RunResult) -> dict[str, object]:
     line: dict[str, object] = {"file": name, "result": result.result}
     if result.message:
         line["message"] = result.message
+    if result.unmet_requirement:
+        line["unmet_requirement"] = result.unmet_requirement
+    if result.warnings:
+        line["warnings"] = result.warnings
     if result.executed.tuples:
         pilot = {"pilot_tuples": result.pilot.tuples} if result.pilot.tuples else {}
         counts = {"tuples": result.executed.tuples, "clauses": result.executed.clauses}
@@ -213,25 +257,6 @@ def _text_line(name: str, result: RunResult) -> str:
     work = f": {counts.tuples:,} tuples in {counts.clauses:,} clauses" if counts.tuples else ""
     pilot = f", and {result.pilot.tuples:,} tuples in pilots" if result.pilot.tuples else ""
     return f"{result.result}  {name}{work}{pilot}"
-
-
-def _pictures(png: Path | None, stems: list[str]) -> Sequence[Path | None]:
-    if png is None or (len(stems) == 1 and not png.is_dir()):
-        return [png] * len(stems)
-    if png.suffix.lower() == ".png":
-        raise typer.BadParameter("several pictures need a folder", param_hint="--png")
-    make_folder(png, stems, "--png")
-    return [png / f"{stem}.png" for stem in stems]
-
-
-def make_folder(folder: Path, stems: list[str], option: str) -> None:
-    stem, uses = Counter(stems).most_common(1)[0]
-    if uses > 1:
-        raise typer.BadParameter(f"{uses} inputs are all named '{stem}'", param_hint=option)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SourceError(f"cannot write: {error.strerror}", whole_file(str(folder))) from None
 
 
 def _split(text: str, option: str) -> tuple[str, str]:

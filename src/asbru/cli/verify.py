@@ -12,6 +12,7 @@ from asbru.cli import options as shared
 from asbru.cli.output import EXIT_FAILED, EXIT_OK, print_failure, print_json_line
 from asbru.cli.run import Format, FormatOption
 from asbru.isa.gpus import GPUS
+from asbru.source.diagnostics import printable
 
 if TYPE_CHECKING:
     from asbru.analysis.verify.verifier import Verdict
@@ -103,7 +104,7 @@ def verify_command(
                 if output_format is Format.json:
                     print_json_line(line | asdict(verdict))
                 else:
-                    print(f"{program.name}: {_describe(verdict)}", flush=True)
+                    print(f"{printable(program.name)}: {_describe(verdict)}", flush=True)
             passed += all(verdict.result == "pass" for verdict in verdicts or ())
     if len(inputs) > 1 and output_format is Format.text:
         print(f"{passed} of {len(inputs)} programs pass")

@@ -16,7 +16,7 @@ from asbru.driver.options import Options
 from asbru.isa.binary import Program, load_program, save_program
 from asbru.isa.gpus import find_gpu
 from asbru.source.diagnostics import SourceError
-from asbru.source.files import decode_text, read_bytes, write_atomically
+from asbru.source.files import decode_text, read_bytes, write_file
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -96,4 +96,4 @@ def load(path: AnyPath) -> Program:
 
 def save(program: Program, path: AnyPath) -> None:
     """Write a container, whole or not at all."""
-    write_atomically(Path(path), save_program(program))
+    write_file(Path(path), save_program(program))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import sys
 import time
 import traceback
 from collections import deque
@@ -11,7 +12,7 @@ from collections.abc import Callable, Generator, Sequence
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from asbru.driver.errors import describe_crash
-from asbru.source.diagnostics import SourceError
+from asbru.source.diagnostics import SourceError, printable
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -81,7 +82,7 @@ def run_batch(
 
 
 def _name_of(item: object) -> str:
-    return str(getattr(item, "name", item) if not isinstance(item, os.PathLike) else item)
+    return printable(str(item if isinstance(item, os.PathLike) else getattr(item, "name", item)))
 
 
 def _attempt_all(
@@ -122,7 +123,7 @@ def _run_in_processes(
     """If a worker dies, the next item runs alone, which shows whether that item is to blame."""
     from concurrent.futures import BrokenExecutor
 
-    from asbru.driver.workers import process_pool
+    from asbru.driver.workers import CannotStart, process_pool
 
     done = 0
     alone = False
@@ -135,6 +136,10 @@ def _run_in_processes(
                     done += 1
                     yield outcome
             alone = False
+        except CannotStart as error:
+            print(f"asbru: using one core, since workers cannot start: {error}", file=sys.stderr)
+            yield from (attempt(work, item) for item in items[done:])
+            return
         except BrokenExecutor:
             if alone:
                 message = (

@@ -21,7 +21,7 @@ from asbru.driver.options import Options
 from asbru.isa.binary import Program, load_program, save_program
 from asbru.source import limits
 from asbru.source.diagnostics import SourceError
-from asbru.source.files import write_atomically
+from asbru.source.files import write_file
 
 # Entries are spread evenly over folders named by their key's first two digits. Holding each
 # folder to its share of the cap needs no lock and no scan of the whole cache.
@@ -49,7 +49,7 @@ def compile_cached(program: Input, options: Options, use_cache: bool = True) -> 
     with contextlib.suppress(OSError, SourceError):
         if cache_key(program, options) == key:
             entry.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(entry, save_program(compiled))
+            write_file(entry, save_program(compiled))
             _evict(entry.parent, limits.CACHE_BYTES // _FOLDERS)
     return compiled
 

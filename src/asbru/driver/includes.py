@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Final
 
@@ -25,19 +27,51 @@ def dependencies(program: Input, options: Options) -> list[tuple[str, bytes | No
     Conditionals are ignored, so there may be too many but never too few. Places with no file
     are listed too, with None, since a new file there would change the program.
     """
-    found: list[tuple[str, bytes | None]] = [(file.path, file.read()) for file in program.files]
-    seen = {path for path, _ in found}
-    for path, data in found:  # The list grows as it is walked.
-        if data is None or b"include" not in (data := _CONTINUATION.sub(b"", data)):
-            continue
-        for name in _INCLUDE.findall(data):
-            for folder in (str(Path(path).parent), *options.include_dirs):
-                candidate = Path(folder, os.fsdecode(name))
-                identity = os.path.realpath(candidate.parent) + "/" + candidate.name
-                if identity not in seen and len(found) < limits.INCLUDES:
-                    seen.add(identity)
-                    found.append((str(candidate), _read_if_present(candidate)))
-    return found
+    files = [(file.path, file.read()) for file in program.files]
+    places: dict[str, tuple[str, bytes | None]] = {}
+    # glslang also searches beside every source file, and beside each file on the way to an include.
+    outermost = frozenset(_folder(path) for path, _ in files if options.vulkan)
+    pending = [(path, data, outermost) for path, data in files]
+    seen: set[tuple[str, frozenset[str]]] = set()
+    for path, data, outer in pending:  # The list grows as it is walked.
+        for name in _included_names(data):
+            for folder in (Path(path).parent, *options.include_dirs, *sorted(outer)):
+                for candidate in _candidates(str(folder), name, options):
+                    identity = f"{_folder(candidate)}/{Path(candidate).name}"
+                    inner = outer | {_folder(path)} if options.vulkan else outer
+                    if (identity, inner) in seen or len(seen) >= limits.INCLUDES:
+                        continue
+                    seen.add((identity, inner))
+                    if identity not in places:
+                        places[identity] = candidate, _read_if_present(Path(candidate))
+                    if text := places[identity][1]:
+                        pending.append((candidate, text, inner))
+    return [*files, *places.values()]
+
+
+def protect_sources(programs: Iterable[Input], options: Options) -> None:
+    """Read every file and include here and now, so that no output can replace one of them.
+
+    Compiling would not do: it may happen later, in a worker or glslang, or be saved by the cache.
+    """
+    for program in {program.files: program for program in programs}.values():
+        with contextlib.suppress(SourceError):  # The compile reports it.
+            dependencies(program, options)
+
+
+def _included_names(data: bytes) -> list[str]:
+    text = _CONTINUATION.sub(b"", data)
+    return [os.fsdecode(name) for name in _INCLUDE.findall(text)] if b"include" in text else []
+
+
+def _candidates(folder: str, name: str, options: Options) -> list[str]:
+    """glslang takes a backslash as a slash, and may put even an absolute name below the folder."""
+    names = [name, name.replace("\\", "/").lstrip("/")] if options.vulkan else [name]
+    return [str(Path(folder, each)) for each in names]
+
+
+def _folder(path: str) -> str:
+    return os.path.realpath(Path(path).parent)
 
 
 def _read_if_present(path: Path) -> bytes | None:

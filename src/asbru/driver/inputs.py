@@ -15,9 +15,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from asbru.driver.combined import count_programs
-from asbru.source import limits
 from asbru.source.diagnostics import Position, SourceError, whole_file
-from asbru.source.files import read_bytes, read_text
+from asbru.source.files import protect, read_bytes, read_stream, read_text
 from asbru.source.stages import Stage
 
 STANDARD_INPUT: Final = "-"
@@ -29,6 +28,7 @@ _STAGE_WORDS: Final[dict[Stage, tuple[str, ...]]] = {
 }
 _SELF_DESCRIBING: Final = (".shader_test", ".spv", ".nir")
 _GLSL_SUFFIXES: Final = (".glsl", ".essl", ".shader")
+_SPIRV_MAGIC: Final = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 _DEFINITION: Final = re.compile(r"([A-Za-z_]\w*(?:\([\w, ]*\))?)(?:=(.*))?", re.ASCII)
 
 
@@ -61,10 +61,7 @@ class Input(Struct, frozen=True):
 def input_file(path: Path) -> InputFile:
     """`-` and pipes are read now, since that can be done only once and only by this process."""
     if str(path) == STANDARD_INPUT:
-        data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
-        if len(data) > limits.FILE_BYTES:
-            raise SourceError(f"larger than {limits.FILE_BYTES >> 20} MiB", whole_file("<stdin>"))
-        return InputFile("<stdin>", data)
+        return InputFile("<stdin>", read_stream(sys.stdin.buffer, "<stdin>"))
     with contextlib.suppress(OSError):
         if path.is_fifo():
             return InputFile(str(path), read_bytes(path))
@@ -82,10 +79,12 @@ def text_input(name: str, text: str | bytes) -> Input:
 
 
 def find_inputs(
-    paths: Sequence[Path], link: bool = False, variants: Path | None = None
+    paths: Sequence[Path | InputFile], link: bool = False, variants: Path | None = None
 ) -> list[Input]:
     """The programs in files, folders and `-`. A file that cannot be read fails later, alone."""
     files = [file for path in paths for file in _files_at(path)]
+    for file in files:
+        protect(Path(file.path))
     if link:
         inputs = [Input(" + ".join(file.path for file in files), tuple(files))]
     else:
@@ -94,6 +93,14 @@ def find_inputs(
         return inputs
     define_sets = read_variants(variants)
     return [_variant(program, defines) for program in inputs for defines in define_sets]
+
+
+def is_spirv(name: str, data: bytes) -> bool:
+    return data.startswith(_SPIRV_MAGIC) or name.lower().endswith(".spv")
+
+
+def is_shader_test(name: str) -> bool:
+    return name.lower().endswith(".shader_test")
 
 
 def stage_of(path: Path | str) -> Stage | None:
@@ -140,12 +147,15 @@ def _variant(program: Input, defines: dict[str, str]) -> Input:
     return replace(program, name=f"{program.name} [{label}]", defines=defines)
 
 
-def _files_at(path: Path) -> list[InputFile]:
+def _files_at(path: Path | InputFile) -> list[InputFile]:
+    if isinstance(path, InputFile):
+        return [path]
     if str(path) == STANDARD_INPUT or not os.path.isdir(path):  # noqa: PTH112 (it never raises)
         return [input_file(path)]
     found = [InputFile(str(child)) for child in sorted(path.rglob("*")) if _is_shader(child)]
     if not found:
-        raise SourceError("no shaders in this folder", whole_file(str(path)))
+        message = "no shaders in this folder; asbru reads GLSL, SPIR-V, .nir and .shader_test"
+        raise SourceError(message, whole_file(str(path)))
     return found
 
 

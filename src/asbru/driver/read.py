@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Final
 
 from asbru.driver.combined import dumped_programs, tested_stages
-from asbru.driver.inputs import Input, stage_of
+from asbru.driver.inputs import Input, is_shader_test, is_spirv, stage_of
 from asbru.driver.options import Options
 from asbru.nir.ir import Shader
 from asbru.source.diagnostics import SourceError, SourceFile, whole_file
@@ -17,19 +17,27 @@ from asbru.source.stages import STAGES, ShaderSource, Stage
 
 GlslStage = tuple[list[ShaderSource], dict[str, str]]
 
-_SPIRV_MAGIC: Final = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 _LOOKS_LIKE_ES: Final = re.compile(
     r"^[^/*#\n]*\b(lowp|mediump|highp)\b|^[ \t]*#[ \t]*version[ \t]+100", re.MULTILINE
 )
 _UNSUPPORTED_STAGES: Final = {".geom": "geometry", ".tesc": "tessellation", ".tese": "tessellation"}
 
 
-def is_spirv(name: str, data: bytes) -> bool:
-    return data.startswith(_SPIRV_MAGIC) or name.lower().endswith(".spv")
-
-
 def read_shaders(program: Input, options: Options) -> list[Shader]:
     """One shader for each stage, vertex first, as its front end leaves it."""
+    try:
+        return _read_files(program, options)
+    except SourceError as error:
+        from asbru.driver import formats
+
+        for file in program.files:
+            by_name = [formats.NIR] if _is_nir(file.path) else []
+            by_name += [formats.SHADER_TEST] if is_shader_test(file.path) else []
+            formats.check_format(file, [formats.GLSL, formats.SPIRV, *by_name])
+        raise error if options.vulkan else formats.with_vulkan_hint(error) from None
+
+
+def _read_files(program: Input, options: Options) -> list[Shader]:
     shaders: list[Shader] = []
     glsl: list[SourceFile] = []
     for input_file in program.files:
@@ -85,7 +93,7 @@ def _split_into_stages(
 
 def _glsl_sources(file: SourceFile, index: int, chosen: Stage | None) -> list[ShaderSource]:
     """Empty if only macros, or nothing, can tell the file's stages."""
-    if file.name.lower().endswith(".shader_test"):
+    if is_shader_test(file.name):
         return ShaderTest(file).sources()
     named = stage_of(file.name)
     if named is None and (programs := dumped_programs(file)):

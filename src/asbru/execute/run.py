@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Final, Literal
 
 import numpy as np
 
-from asbru.driver.inputs import Input, file_input
+from asbru.driver import formats
+from asbru.driver.includes import dependencies
+from asbru.driver.inputs import Input, file_input, is_shader_test, is_spirv
 from asbru.driver.options import Options
 from asbru.execute.arrays import Floats
 from asbru.execute.executable import Executable, LoadedShader, load_binary
@@ -19,15 +21,18 @@ from asbru.execute.gl.context import Device
 from asbru.execute.gl.objects import RGBA32F
 from asbru.execute.pipeline.gpu import Gpu, Trace
 from asbru.execute.resources.pictures import to_floats
-from asbru.execute.results import Playable, RunResult, judge
-from asbru.execute.scenes.inputs import scene_beside, script_in
+from asbru.execute.results import Playable, Recording, RunResult, excused_skip, judge
+from asbru.execute.scenes.inputs import scene_beside, scene_paths
+from asbru.execute.scenes.names import identifiers, scene_warnings
 from asbru.execute.scenes.quad import Quad, WithValues
-from asbru.execute.scenes.scene import read_scene
+from asbru.execute.scenes.scene import Scene, read_scene
+from asbru.execute.scripts.script import Script
 from asbru.isa.binary import is_container, load_program
 from asbru.isa.gpus import DEFAULT_GPU
 from asbru.source.diagnostics import NOWHERE, SourceError, SourceFile, whole_file
 from asbru.source.files import decode_text
 from asbru.source.interface import ProgramInterface
+from asbru.source.shader_test import ShaderTest
 
 if TYPE_CHECKING:
     from asbru.execute.capture.record import Recorder
@@ -39,14 +44,14 @@ DEFAULT_SIZE: Final = (256, 256)
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """What `run` takes beyond the compiler's options. `record` is a folder."""
+    """What `run` takes beyond the compiler's options."""
 
     engine: Engine = "bifrost"
     scene: Path | None = None
     size: tuple[int, int] | None = None
     uniforms: Mapping[str, Sequence[float]] = field(default_factory=dict)
     textures: Mapping[str, Path] = field(default_factory=dict)
-    record: Path | None = None
+    record: bool = False
     trace: Trace | None = None
     picture: bool = True
     use_cache: bool = True
@@ -92,13 +97,15 @@ def run(
 def run_input(options: Options, settings: Settings, program: Input) -> RunResult:
     gpu = Gpu(settings.trace)
     recorder: Recorder | None = None
+    warnings: list[str] = []
 
     def prepare() -> tuple[Playable, Device]:
         nonlocal recorder
-        playable = read_scene(settings.scene) if settings.scene else find_playable(program)
-        if playable and settings.size:
-            raise SourceError("a size cannot be given, since the script or scene has its own")
+        playable = find_playable(program, settings)
         executable = _load(program, options, settings)
+        if isinstance(playable, Scene):
+            source = _identifiers(program, options)
+            warnings.extend(scene_warnings(playable, executable.interface, source))
         playable = playable or _quad(executable, settings.size)
         if settings.record:
             from asbru.execute.capture.record import Recorder
@@ -110,22 +117,52 @@ def run_input(options: Options, settings: Settings, program: Input) -> RunResult
     try:
         result = judge(prepare, gpu, settings.picture)
     except SourceError as error:
+        if skip := _excuse(program, str(error)):
+            return skip
         if error.diagnostics[0].position is not NOWHERE:
             raise
         raise SourceError(str(error), whole_file(program.name)) from None
-    if recorder and settings.record and result.result != "skip":
-        recorder.write(settings.record / f"{program.path.stem}.{recorder.gpu}.json.gz")
+    if result.result == "skip":
+        return _excuse(program, result.message) or result
+    result.warnings += warnings
+    if recorder:
+        result.recording = Recording(recorder.gpu, recorder.encode())
     return result
 
 
-def find_playable(program: Input) -> Playable | None:
-    """The program's `[test]` section, or else the scene beside its file."""
-    for file in program.files:
-        if file.path.lower().endswith(".shader_test") and (
-            script := script_in(SourceFile(file.path, decode_text(file.read())))
-        ):
-            return script
-    return scene_beside(program.path.with_suffix(""))
+def find_playable(program: Input, settings: Settings) -> Playable | None:
+    """The scene that was asked for, or the program's `[test]` section, or the scene beside it."""
+    if settings.scene:
+        playable: Playable | None = read_scene(settings.scene)
+    else:
+        test = next((test for test in _shader_tests(program) if test.section("test")), None)
+        playable = Script(test) if test else scene_beside(program.path.with_suffix(""))
+    if playable and settings.size:
+        raise SourceError("a size cannot be given, since the script or scene has its own")
+    return playable
+
+
+def data_files(program: Input, settings: Settings) -> list[Path]:
+    """The files that a run may read besides the program's source."""
+    scenes = [settings.scene] if settings.scene else scene_paths(program.path.with_suffix(""))
+    return [*scenes, *settings.textures.values()]
+
+
+def _shader_tests(program: Input) -> list[ShaderTest]:
+    files = [file for file in program.files if is_shader_test(file.path)]
+    return [ShaderTest(SourceFile(file.path, decode_text(file.read()))) for file in files]
+
+
+def _excuse(program: Input, cause: str) -> RunResult | None:
+    return next(filter(None, (excused_skip(test, cause) for test in _shader_tests(program))), None)
+
+
+def _identifiers(program: Input, options: Options) -> set[str]:
+    """Those of the program's text and all that it includes. A binary has none."""
+    files = [(path, data) for path, data in dependencies(program, options) if data]
+    if any(is_container(data) or is_spirv(path, data) for path, data in files):
+        return set()
+    return {name for _, data in files for name in identifiers(decode_text(data))}
 
 
 def load_nir(
@@ -164,7 +201,8 @@ def _load(program: Input, options: Options, settings: Settings) -> Executable:
     if is_container(data) or program.path.suffix.lower() == ".bin":
         if settings.engine == "nir" or len(program.files) > 1:
             raise SourceError("a binary runs alone, and only on the bifrost engine")
-        binary = load_program(data, program.name)
+        with formats.expecting(program.files[0], formats.BINARY):
+            binary = load_program(data, program.name)
     elif settings.engine == "nir":
         from asbru.driver.compile import optimise_input
 

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from typing import Final
 
 _CONTEXT: Final = 120  # characters shown on each side of a caret: a minified shader is one line
+_CONTROL: Final = re.compile("[\\x00-\\x1f\\x7f-\\x9f\\u2028\\u2029]")
+
+
+def printable(text: str) -> str:
+    """A user's text, such as a file name, with nothing that ends a line or drives a terminal."""
+    return _CONTROL.sub("?", text)
 
 
 class SourceFile:
@@ -35,7 +42,8 @@ class Position:
         self.column = column
 
     def __str__(self) -> str:
-        return f"{self.file.name}:{self.line}:{self.column}" if self.line else self.file.name
+        name = printable(self.file.name)
+        return f"{name}:{self.line}:{self.column}" if self.line else name
 
 
 NOWHERE: Final = Position(SourceFile(""))

@@ -30,6 +30,7 @@ SCRATCH_BYTES: Final = 1 << 20
 SIMULATED_TUPLES: Final = 1 << 20  # run by one batch of up to 16,384 threads
 SHARED_MEMORY_BYTES: Final = 1 << 16
 UNIFORM_BLOCK_BYTES: Final = 64 << 10
+UNIFORM_BLOCKS: Final = 63  # With the default block they fill `ubo_mask`, which is 64 bits.
 SHARED_BYTES: Final = 32 << 10
 # Vectors in one input or output variable, and entries in one table of samplers, images or blocks.
 INTERFACE_ENTRIES: Final = 256

@@ -80,7 +80,16 @@ def test_lost_occupancy_and_new_spills_fail_at_any_limit(old, new, reason):
 
 def test_only_the_new_side_must_compile():
     assert status(sampling(1), "?", "")[0] == 1
-    assert status("?", sampling(1), "") == (0, "new.frag compiles now")
+    write({"old/a.frag": "?", "old/b.frag": sampling(1)})
+    write({"new/a.frag": sampling(1), "new/b.frag": sampling(1)})
+    done = command("asbru diff old new")
+    assert done.exit_code == 0 and "compiles now" in done.stdout
+
+
+def test_a_baseline_that_does_not_compile_compares_nothing():
+    write({"old.frag": "?", "new.frag": sampling(1)})
+    done = command("asbru diff old.frag new.frag --fail-above 0")
+    assert (done.exit_code, done.stdout) == (1, "") and "nothing was compared" in done.stderr
 
 
 def test_a_loop_of_unknown_length_is_marked_until_it_is_given_one():
@@ -101,9 +110,9 @@ def test_markdown_keeps_a_name_as_text():
 
 def test_sides_with_nothing_in_common_or_missing_are_mistakes():
     write({f"{name}.frag": sampling(1) for name in ("old/a", "old/b", "new/c", "new/d")})
-    with pytest.raises(SourceError, match="no shader here matches"):
-        command("asbru diff old new --fail-above 0")
-    with pytest.raises(FileNotFoundError):
+    done = command("asbru diff old new --fail-above 0")
+    assert done.exit_code == 1 and "no shader here matches" in done.stderr
+    with pytest.raises(SourceError, match="olde: cannot read"):
         command("asbru diff olde new --fail-above 0")
 
 

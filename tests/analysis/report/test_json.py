@@ -8,7 +8,7 @@ import msgspec
 import pytest
 from report_support import ROOT, VERTEX, command, fragment, write
 
-from asbru.analysis.report.document import decode_document
+from asbru.analysis.diff.stored import decode_reports
 from asbru.source.diagnostics import SourceError
 
 SCHEMA = ROOT / "docs" / "report.schema.json"
@@ -56,7 +56,7 @@ def test_a_real_report_fits_the_schema_and_a_damaged_one_does_not():
 def test_a_stored_version_1_report_opens_whole(encoding):
     """PowerShell's `>` writes UTF-16."""
     stored = json.loads(STORED.read_text())
-    opened = decode_document(STORED.read_text().encode(encoding), "old.json")
+    opened = decode_reports(STORED.read_text().encode(encoding), "old.json")
     assert is_within(stored, msgspec.to_builtins(opened))
     jsonschema.validate(stored, json.loads(SCHEMA.read_text()))
 
@@ -64,15 +64,15 @@ def test_a_stored_version_1_report_opens_whole(encoding):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b'{"format": "asbru-report", "version": 2}', "report format 2, but this asbru reads"),
+        (b'{"format": "asbru-report", "version": 2}', "format version 2 needs a newer asbru"),
         (b'{"format": "asbru-report", "version": 1}', "missing required field `compiler`"),
-        (b'{"schema": {"name": "performance"}}', "not a report"),
-        (b'{"format": "asbru-report",\n"vers', "line 2"),
-        (b"\xff\x00\x01", "not a report"),
-        (b"[" * 100_000, "not a report"),
+        (b'{"schema": {"name": "performance"}}', "missing required field `format`"),
+        (b'{"format": "asbru-report",\n"vers', "2:1: this is not JSON"),
+        (b"\xff\x00\x01", "not JSON"),
+        (b"[" * 100_000, "recursion"),
     ],
     ids=range(6),
 )
 def test_what_is_not_a_report_is_refused_with_the_cause(data, message):
-    with pytest.raises(SourceError, match=rf"^old\.json: .*{message}"):
-        decode_document(data, "old.json")
+    with pytest.raises(SourceError, match=rf"^old\.json:.*{message}"):
+        decode_reports(data, "old.json")

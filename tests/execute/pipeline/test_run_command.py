@@ -55,7 +55,10 @@ def test_one_bad_file_does_not_stop_a_batch(asbru):
         (["--size", "big"], 2, "is not a size"),
         (["--size", "0x4"], 1, "out of range"),
         (["--uniform", "gain"], 2, "NAME=VALUE"),
-        (["--uniform", "gian=1,1"], 1, "copy.frag: the program has no uniform 'gian'"),
+        (["--uniform", "gian=1,1"], 1, "no uniform 'gian'; it has gain, picture"),
+        (["--uniform", "gain=1,1,1,1"], 1, "takes 2 numbers, not 4"),
+        (["--uniform", "gain[1]=1,1"], 1, "there is no 'gain[1]'"),
+        (["--uniform", "picture=0.5"], 1, "takes 32-bit integers, not 0.5"),
         (["--uniform", "gain=1"], 1, "takes 2 numbers"),
         (["--texture", "picture=copy.frag"], 1, "not a picture"),
         (["--trace", "left"], 2, "is not X,Y"),
@@ -66,6 +69,89 @@ def test_one_bad_file_does_not_stop_a_batch(asbru):
 def test_bad_options(asbru, words, status, message):
     done = asbru("run", "copy.frag", "--size", "2", *words)
     assert done.exit_code == status and message in done.stderr
+
+
+def test_a_picture_needs_a_2d_sampler_that_exists(asbru):
+    Image.new("L", (1, 1)).save("in.png")
+    cube = SHADER.replace("2D", "Cube").replace("picture, uv", "picture, uv.xyx")
+    Path("cube.frag").write_text(cube)
+    assert "not a sampler2D" in asbru("run", "cube.frag", "--texture", "picture=in.png").stderr
+    done = asbru("run", "copy.frag", "--texture", "gain=in.png")
+    assert "no sampler 'gain'; it has picture" in done.stderr
+
+
+def test_a_member_of_an_unused_block_may_be_set(asbru):
+    Path("a.frag").write_text("#version 330\nuniform B { float k; }; void main() {}")
+    assert asbru("run", "a.frag", "--size", "2", "--uniform", "k=1").exit_code == 0
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("value", ["70000", "1e39", "nan"])
+def test_a_uniform_out_of_range_leaks_no_warning(asbru, value):
+    Path("a.frag").write_text("uniform mediump float t; void main() { gl_FragColor.x = t * t; }")
+    done = asbru("run", "a.frag", "--size", "2", "--uniform", f"t={value}")
+    assert (done.exit_code, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("requirement", "status"),
+    [
+        ("", 1),
+        ("GL_ARB_texture_rg", 1),
+        ("GL_ARB_gpu_shader5", 1),
+        ("GL >= 2.1", 1),
+        ("GL_MAX_DRAW_BUFFERS >= 8", 1),
+        ("!GL_ARB_tessellation_shader", 1),
+        ("GL_ARB_tessellation_shader # patches", 0),
+        ("GL ES >= 4.0", 0),
+        ("INT GL_MAX_DRAW_BUFFERS >= 9", 0),
+        ("!GL_ARB_gpu_shader5", 0),
+    ],
+)
+def test_a_skip_fails_unless_the_test_requires_what_is_absent(asbru, requirement, status):
+    text = (EXAMPLES / "histogram.shader_test").read_text()
+    text = text.replace("[require]", f"[require]\n{requirement}")
+    Path("a.shader_test").write_text(text)
+    assert asbru("run", "a.shader_test", "--record", ".").exit_code == 0
+    Path("a.shader_test").write_text(text + "patch parameter vertices 3\n")
+    for done in (asbru("run", "a.shader_test"), asbru("replay", "a.g52.json.gz")):
+        assert done.exit_code == status and done.stdout.startswith("skip")
+
+
+def test_an_absent_requirement_excuses_a_compile_error_but_no_failed_probe(asbru):
+    head = "[require]\nGL_ARB_gpu_shader_fp64\n[fragment shader]\n"
+    test = "void main() {}\n[test]\ndraw rect -1 -1 2 2\nprobe all rgb 0 1 0\n"
+    Path("a.shader_test").write_text(f"{head}#extension GL_ARB_gpu_shader_fp64 : require\n{test}")
+    Path("b.shader_test").write_text(head + test)
+    done = asbru("run", "a.shader_test", "--format", "json")
+    assert done.exit_code == 0
+    assert json.loads(done.stdout)["unmet_requirement"] == "GL_ARB_gpu_shader_fp64"
+    assert asbru("run", "b.shader_test").exit_code == 1
+
+
+@pytest.mark.parametrize(
+    ("uniforms", "warnings"),
+    [
+        ([], ["the draw covered no pixel; uniforms left unset: gain, scale"]),
+        (
+            ["scale=1"],
+            [
+                "the draw wrote no pixel: every fragment was discarded or failed the "
+                "depth test; uniforms left unset: gain"
+            ],
+        ),
+        (["scale=1", "gain=1"], []),
+    ],
+)
+def test_a_blank_draw_names_the_unset_uniforms(asbru, uniforms, warnings):
+    Path("a.vert").write_text(
+        "uniform float scale; void main() { gl_Position = vec4(gl_Vertex.xy * scale, 0, 1); }"
+    )
+    Path("a.frag").write_text("uniform float gain; void main() { if (gain < 0.5) discard; }")
+    words = [f"--uniform={each}" for each in uniforms]
+    done = asbru("run", "--link", "a.vert", "a.frag", "--size", "4", "--format", "json", *words)
+    assert json.loads(done.stdout).get("warnings", []) == warnings
+    assert done.stderr.splitlines() == [f"a.vert + a.frag: warning: {each}" for each in warnings]
 
 
 def test_trace_follows_one_pixel(asbru):

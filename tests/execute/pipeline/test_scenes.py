@@ -68,7 +68,7 @@ def test_unchecked_pixels_are_ignored(draw):
     ],
 )
 def test_bad_scenes_name_the_file_and_cause(draw, changes, message):
-    with pytest.raises(SourceError, match=f"a.scene.json.gz: .*{message}"):
+    with pytest.raises(SourceError, match=f"a.scene.json.gz:.*{message}"):
         draw(**changes)
 
 
@@ -76,6 +76,31 @@ def test_broken_json_has_a_line_and_a_column(tmp_path):
     (tmp_path / "a.json").write_text('{\n  "size": [1, 1]\n  "vertices": 3\n}')
     with pytest.raises(SourceError, match=r"a\.json:3:3: this is not JSON"):
         read_scene(tmp_path / "a.json")
+
+
+def test_a_wrong_value_has_a_line_and_a_column(tmp_path):
+    (tmp_path / "a.json").write_text('{"vertices": 3, "mode": "lines",\n "size" : [ 1,\n  -1]}')
+    with pytest.raises(SourceError, match=r"a\.json:3:3: Expected `int` >= 1"):
+        read_scene(tmp_path / "a.json")
+
+
+def test_only_names_that_the_source_declares_nowhere_get_a_warning(tmp_path):
+    (tmp_path / "fog.h").write_text("#ifdef FOG\nuniform float fog; // not absent\n#endif\n")
+    text = PROGRAM.replace("uniform float", '#include "fog.h"\nuniform float')
+    (tmp_path / "a.shader_test").write_text(text)
+    uniforms = SCENE["uniforms"] | {"fog": [1]}
+    (tmp_path / "a.scene.json").write_text(json.dumps(SCENE | {"uniforms": uniforms}))
+    result = run(tmp_path / "a.shader_test")
+    assert result.result == "pass"
+    assert result.warnings == [
+        "the scene sets the attribute 'spare', which the source does not declare",
+        "the scene sets the uniform 'absent', which the source does not declare",
+    ]
+
+
+def test_a_scene_that_compares_nothing_says_so(draw):
+    assert "no pixel to compare" in draw(check="0" * 100).warnings[0]
+    assert "key 'expect' means nothing" in draw(expected=None, expect="00").warnings[0]
 
 
 def test_render_neither_clamps_nor_rounds(tmp_path):

@@ -48,7 +48,8 @@ def test_script_fails_without_its_draws(path):
 
 @pytest.mark.parametrize("path", WHOLE_PROGRAMS, ids=lambda path: path.stem)
 def test_a_recording_replays_with_the_same_pixels_and_counts(path, tmp_path):
-    first = run(file_input(shutil.copy(path, tmp_path)), record=tmp_path)
+    first = run(file_input(shutil.copy(path, tmp_path)), record=True)
+    (tmp_path / f"{path.stem}.g52.json.gz").write_bytes(first.recording.data)
     again = replay(tmp_path / f"{path.stem}.g52.json.gz")
     assert (again.result, again.executed) == ("pass", first.executed)
     assert first.executed.tuples > 0 and (again.pixels == first.pixels).all()

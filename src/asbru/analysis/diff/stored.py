@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from asbru.analysis.report.document import compiler_version, decode_document
-from asbru.analysis.report.model import Report, Settings
+from asbru.analysis.report.document import compiler_version
+from asbru.analysis.report.model import VERSION, Document, Report, Settings
+from asbru.driver import formats
+from asbru.driver.inputs import InputFile
 from asbru.source.diagnostics import SourceError, whole_file
-from asbru.source.files import read_bytes
+from asbru.source.documents import decode_document, is_document
+
+
+def decode_reports(data: bytes, name: str) -> Document:
+    with formats.expecting(InputFile(name, data), formats.REPORT, formats.JSON):
+        return decode_document(data, name, Document, VERSION)
 
 
 class StoredReports:
-    def __init__(self, sides: Iterable[Path]) -> None:
+    """A side is a report if it holds JSON, or is named as if it did."""
+
+    def __init__(self, sides: Mapping[Path, InputFile]) -> None:
         self._documents = {
-            path: decode_document(read_bytes(path), str(path))
-            for path in sides
-            if path.suffix.lower() == ".json"
+            path: decode_reports(data, file.path)
+            for path, file in sides.items()
+            if is_document(file.path, data := file.read())
         }
 
     def __contains__(self, path: Path) -> bool:

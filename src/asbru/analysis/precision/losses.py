@@ -25,7 +25,6 @@ from asbru.execute.interpreter.trial.harness import interpreters
 from asbru.execute.interpreter.values import Vector, floats, patterns, signed
 from asbru.execute.run import DEFAULT_SIZE, Settings, find_playable, load_nir
 from asbru.execute.scenes.quad import WithValues
-from asbru.execute.scenes.scene import read_scene
 from asbru.nir.alu import AluOp
 from asbru.nir.clone import clone_shader
 from asbru.nir.floats import from_bits
@@ -91,9 +90,7 @@ def analyse_precision(
 
 
 def _subject(state: Compilation, settings: Settings, seed: int) -> tuple[str, Subject]:
-    playable = read_scene(settings.scene) if settings.scene else find_playable(state.input)
-    if playable and settings.size:
-        raise SourceError("a size cannot be given, since the script or scene has its own")
+    playable = find_playable(state.input, settings)
     if any(shader.stage == "fragment" for shader in state.shaders):
         chosen = playable or GeneratedQuad(settings.size or DEFAULT_SIZE, seed)
         subject = drawn(WithValues(chosen, settings.uniforms, settings.textures))

@@ -6,6 +6,8 @@ import functools
 import traceback
 from pathlib import Path
 
+from asbru.driver.formats import check_format
+from asbru.driver.inputs import InputFile
 from asbru.passes.rules.catalogue import RULES
 from asbru.passes.rules.pattern import Rule
 from asbru.source.diagnostics import Position, SourceError
@@ -22,6 +24,7 @@ def load_rules(path: Path | None) -> list[Rule]:
     try:
         exec(compile(file.text, file.name, "exec"), names)
     except SyntaxError as error:
+        check_format(InputFile(file.name, file.text.encode()), [])
         raise SourceError(error.msg, Position(file, error.lineno or 0, error.offset or 1)) from None
     except Exception as error:
         frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file.name]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from asbru.driver.includes import dependencies
-from asbru.driver.inputs import Input
+from asbru.driver.inputs import Input, is_spirv
 from asbru.driver.options import Options
-from asbru.driver.read import is_spirv, read_shaders
+from asbru.driver.read import read_shaders
 from asbru.nir import walk
 from asbru.source.files import decode_text
 

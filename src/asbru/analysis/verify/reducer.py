@@ -14,9 +14,9 @@ from asbru.analysis.verify import glsl_edits
 from asbru.analysis.verify.nir_edits import smaller_shaders
 from asbru.analysis.verify.verifier import Settings, verify
 from asbru.driver.batch import attempt
-from asbru.driver.inputs import Input, InputFile
+from asbru.driver.inputs import Input, InputFile, is_spirv
 from asbru.driver.options import Options
-from asbru.driver.read import is_spirv, read_shaders
+from asbru.driver.read import read_shaders
 from asbru.passes.control.inline import inline_functions
 from asbru.source.diagnostics import SourceError, whole_file
 from asbru.source.files import decode_text

@@ -109,6 +109,12 @@ def loaded_buffers(instrs: list[Instr], words: Words) -> int:
             mask |= (
                 1 << buffer if 0 <= buffer <= words.pilot_buffer else (2 << words.system_buffer) - 1
             )
+            if mask >> limits.UNIFORM_BLOCKS + 1:
+                raise SourceError(
+                    f"a shader may load from its first {limits.UNIFORM_BLOCKS} uniform blocks only "
+                    "(one fewer if it indexes an array of blocks)",
+                    instr.position,
+                )
     return mask
 
 

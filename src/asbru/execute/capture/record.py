@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 from collections.abc import Callable
-from pathlib import Path
 from typing import Final, TypeVar
 
 import msgspec
@@ -24,7 +23,6 @@ from asbru.execute.resources import formats
 from asbru.execute.resources.textures import Sampler, Texture
 from asbru.isa.gpus import gpu_with_id
 from asbru.source.diagnostics import SourceError
-from asbru.source.files import write_atomically
 
 _Entry = TypeVar("_Entry")
 _Stored = TypeVar("_Stored")
@@ -89,7 +87,7 @@ class Recorder:
             )
         )
 
-    def write(self, path: Path) -> None:
+    def encode(self) -> bytes:
         blobs = [blob.hex() for blob in self._blobs]
         capture = schema.Capture(list(self._shaders.values()), self._draws, blobs, self.gpu)
         document = msgspec.to_builtins(capture)
@@ -97,7 +95,7 @@ class Recorder:
             for key in ("vs", "fs", "cs", "pilot", "debug"):
                 if shader[key] is None:  # The format leaves these out, rather than null.
                     del shader[key]
-        write_atomically(path, gzip.compress(msgspec.json.encode(document), 6, mtime=0))
+        return gzip.compress(msgspec.json.encode(document), 6, mtime=0)
 
     def _stage(self, name: str, resources: Resources, every: dict[str, Origins]) -> schema.Stage:
         shader, origins = self._shaders[name], every[name]

@@ -14,7 +14,6 @@ import numpy as np
 
 from asbru.execute.arrays import Bytes, Words
 from asbru.execute.capture import schema
-from asbru.execute.documents import read_document
 from asbru.execute.engine import Attribute, Resources, StorageBuffer, Triple
 from asbru.execute.errors import ExecutionError, Unsupported
 from asbru.execute.executable import LoadedShader, load_shader
@@ -32,6 +31,7 @@ from asbru.execute.pipeline.state import (
 )
 from asbru.execute.resources.textures import Image, Sampler, Texture
 from asbru.source.diagnostics import SourceError, whole_file
+from asbru.source.documents import read_document
 
 
 class ReplayDevice:

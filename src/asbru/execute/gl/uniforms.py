@@ -65,6 +65,7 @@ class Uniforms:
         self._interface = interface
         self._buffers: dict[int, Bytes] = {}
         self._members: dict[str, list[tuple[Bytes, Uniform]]] = {}
+        self._unset: dict[str, None] = {}
         self.units = {
             opaque.name: [opaque.binding + n * opaque.explicit for n in range(opaque.count)]
             for opaque in (*interface.samplers, *interface.images)
@@ -77,6 +78,8 @@ class Uniforms:
                     _write(data, member, 0, np.array(member.initial, np.uint32))
                 elif member.name in _INITIAL_STATE:
                     self.set(member.name, _INITIAL_STATE[member.name])
+                elif not member.name.startswith("gl_"):
+                    self._unset[member.name] = None
         for offset, word in interface.constants:
             self._buffers[0].view(np.uint32)[offset // 4] = word
         self.set_projection(np.identity(4))
@@ -97,22 +100,33 @@ class Uniforms:
             data, member = copies[min(block_element, len(copies) - 1)]
             if member.base == "bool":
                 numbers = numbers != 0
-            _write(data, member, first, numbers.astype(_DTYPES.get(member.base, member.base)))
+            with np.errstate(all="ignore"):  # A float that is too large becomes infinity.
+                numbers = numbers.astype(_DTYPES.get(member.base, member.base))
+            _write(data, member, first, numbers)
+            self._unset.pop(name, None)
         return name in self.units or name in self._members
+
+    def unset(self) -> list[str]:
+        """The uniforms that have no initialiser and were never set."""
+        return list(self._unset)
 
     def is_unused(self, name: str) -> bool:
         """Whether the name belongs to a uniform that is declared but never read."""
         return re.split(r"[.\[]", name)[0] in self._interface.unused
 
+    def find(self, name: str) -> tuple[Uniform, int] | None:
+        """The uniform that a name refers to, and which element. A sampler counts as an `int`."""
+        for key, element in ((name, 0), split_index(name)):
+            if key in self._members:
+                return self._members[key][0][1], element
+            if key in self.units:
+                return Uniform(key, "int", 1, 1, 0, len(self.units[key])), element
+        return None
+
     def components(self, name: str) -> int | None:
         """How many numbers one element of a uniform takes."""
-        for key in (name, split_index(name)[0]):
-            if key in self._members:
-                member = self._members[key][0][1]
-                return member.rows * member.columns
-            if key in self.units:
-                return 1
-        return None
+        found = self.find(name)
+        return found[0].rows * found[0].columns if found else None
 
     def set_projection(self, projection: Doubles) -> None:
         """Fill the built-in matrices. No command changes the others from the identity."""
@@ -136,7 +150,8 @@ def fill_half_copies(buffers: dict[int, Bytes], interface: ProgramInterface) -> 
     """The driver's part in 16-bit uniforms: converting them within the default block."""
     if interface.half_copies:
         sources, copies = np.array(interface.half_copies).T
-        buffers[0].view(np.float16)[copies // 2] = buffers[0].view(np.float32)[sources // 4]
+        with np.errstate(all="ignore"):  # A float that is too large becomes infinity.
+            buffers[0].view(np.float16)[copies // 2] = buffers[0].view(np.float32)[sources // 4]
 
 
 def _write(data: Bytes, member: Uniform, first: int, numbers: np.ndarray) -> None:

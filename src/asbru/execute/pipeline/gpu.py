@@ -36,11 +36,14 @@ class Gpu:
     counts: Counts = field(default_factory=Counts)
     pilot_counts: Counts = field(default_factory=Counts)
     submitted: int = 0
+    blank_draws: dict[int, bool] = field(default_factory=dict)
+    """By number, each draw that changed no pixel, and whether it covered any."""
 
     def submit(self, work: Draw | Dispatch) -> None:
         self.submitted += 1
         with np.errstate(all="ignore"):
             if isinstance(work, Draw):
+                self.blank_draws[self.submitted] = False
                 self._draw(work)
             else:
                 self._dispatch(work)
@@ -111,6 +114,10 @@ class Gpu:
             depth = quads.z if batch.depth is None else batch.depth.view(np.float32)
             alive = fragments.test_depth(draw, quads, depth, alive)
         fragments.store_colors(draw, quads, batch, alive)
+        if self.submitted in self.blank_draws:
+            self.blank_draws[self.submitted] |= bool(quads.covered.any())
+            if alive.any():
+                del self.blank_draws[self.submitted]
 
     def _watch(self, kind: str, axes: list[Words], among: Mask | None = None) -> Watch | None:
         """The last thread at the traced place: of a pixel's fragments, that is the one on top."""

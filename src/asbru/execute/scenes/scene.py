@@ -10,7 +10,8 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import ArrayLike
 
-from asbru.execute.documents import read_document
+from asbru.driver import formats
+from asbru.driver.inputs import InputFile
 from asbru.execute.gl.context import Context, Device, VertexArrays
 from asbru.execute.gl.objects import DEPTH24, RGBA8, TextureObject, stored_texels, texel_shape
 from asbru.execute.gl.uniforms import split_index
@@ -19,6 +20,8 @@ from asbru.execute.resources.pictures import to_bytes
 from asbru.execute.resources.textures import Sampler
 from asbru.source import limits
 from asbru.source.diagnostics import SourceError, whole_file
+from asbru.source.documents import decode_document
+from asbru.source.files import read_bytes
 
 VERSION: Final = 1
 SUFFIXES: Final = (".scene.json", ".scene.json.gz")
@@ -65,6 +68,7 @@ class Scene(Struct):
     depth_test: bool = False
     mode: Mode = "triangles"
     blend: Blend = "none"
+    unknown_keys: list[str] = []  # filled in by `read_scene`
 
     def __post_init__(self) -> None:
         pixels = math.prod(self.size)
@@ -125,7 +129,11 @@ class Scene(Struct):
 
 
 def read_scene(path: Path) -> Scene:
-    scene = read_document(path, Scene, VERSION)
+    data = read_bytes(path)
+    with formats.expecting(InputFile(str(path), data), formats.SCENE, formats.JSON):
+        scene = decode_document(data, str(path), Scene, VERSION)
+    keys = decode_document(data, str(path), dict[str, object], VERSION)
+    scene.unknown_keys = [key for key in keys if key not in Scene.__struct_fields__]
     try:
         texel_shape(scene.size)
     except SourceError as error:

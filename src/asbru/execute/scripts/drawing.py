@@ -12,6 +12,7 @@ from asbru.execute.errors import Unsupported
 from asbru.execute.gl.context import VertexArrays
 from asbru.execute.pipeline.fragments import quantise_depth
 from asbru.execute.pipeline.state import Geometry, Mode
+from asbru.execute.scenes.names import uniform_names, unknown_name
 from asbru.execute.scripts.arguments import Arguments
 from asbru.execute.scripts.session import Commands, Session
 from asbru.source import limits
@@ -122,7 +123,8 @@ def _uniform(session: Session, arguments: Arguments) -> None:
         return
     expected = uniforms.components(name)
     if expected is None:
-        raise arguments.error(f"the program has no uniform '{name}'")
+        error = unknown_name("uniform", name, uniform_names(session.device.interface))
+        raise arguments.error(str(error))
     if expected not in (count, arguments.remaining()):
         raise arguments.error(f"'{name}' has {expected} components, but {spelling} has {count}")
     given = 0 if arguments.peek() == "=" else min(expected, arguments.remaining())

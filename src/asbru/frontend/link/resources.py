@@ -72,6 +72,12 @@ def _element_names(name: str, shape: list[int]) -> list[str]:
     return [name + "".join([f"[{index}]" for index in element]) for element in indices]
 
 
+def _global_names(variable: Variable) -> list[str]:
+    """The members of a block with no instance name go by their own names."""
+    members = [] if variable.name else [field.name for field in innermost(variable.type).fields]
+    return [public_name(variable), *members]
+
+
 def _check_count(count: int, variable: Variable) -> None:
     if count > limits.INTERFACE_ENTRIES:
         message = f"'{public_name(variable)}' needs more than {limits.INTERFACE_ENTRIES} bindings"
@@ -126,7 +132,8 @@ class Resources:
             "", 0, round_up(self._default_size, 4), members=self._default.found
         )
         self._number_opaques(usages)
-        self.interface.unused = [public_name(each.variable) for each in self._all if not each.used]
+        unused = [each.variable for each in self._all if not each.used]
+        self.interface.unused = [name for variable in unused for name in _global_names(variable)]
         for usage in usages:
             self._place_shared(usage)
 

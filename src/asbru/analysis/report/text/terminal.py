@@ -7,10 +7,11 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Final
 
+from asbru.source.diagnostics import printable
+
 _CODES: Final = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 _LONGEST_SOURCE: Final = 140
 _STYLE: Final = re.compile(r"\x1b\[\d+m")
-_CONTROL: Final = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def styled(text: str, style: str) -> str:
@@ -23,7 +24,7 @@ def unstyled(text: str) -> str:
 
 def harmless(text: str) -> str:
     """A user's text, with nothing in it that a terminal would obey."""
-    return _CONTROL.sub("?", text.expandtabs(4))
+    return printable(text.expandtabs(4))
 
 
 def shortened(source: str) -> str:

@@ -145,7 +145,7 @@ def _layout(unit: Unit, qualifiers: Qualifiers) -> None:
         elif name in _OTHER_STAGES.split():
             raise Rejected("geometry and tessellation shaders are not supported", place)
         elif name in ("set", "push_constant", "constant_id", "input_attachment_index"):
-            raise Rejected(f"'{name}' is Vulkan GLSL: compile the shader to SPIR-V first", place)
+            raise Rejected(f"'{name}' is Vulkan GLSL, which needs --vulkan", place)
         else:
             raise Rejected(f"unknown layout qualifier '{name}'", place)
         if not unit.accept(","):
