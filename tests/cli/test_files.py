@@ -195,7 +195,7 @@ def test_diff_knows_a_report_by_its_content(name, pack):
     assert done.exit_code == 0 and done.stdout.startswith("1 shader compared")
 
 
-@pytest.mark.parametrize("data", [b"", b"nonsense", gzip.compress(b"{}")[:-4]])
+@pytest.mark.parametrize("data", [b"", b"nonsense", gzip.compress(b"{}", mtime=0)[:-4]])
 def test_diff_fails_on_a_baseline_that_it_cannot_read(data):
     Path("old.gz").write_bytes(data)
     done = invoke("diff old.gz a.frag --fail-above 0")
