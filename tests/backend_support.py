@@ -4,7 +4,7 @@ from asbru.analysis.verify.verifier import Settings, verify
 from asbru.driver.compile import compile_input
 from asbru.driver.inputs import text_input
 from asbru.driver.options import Options
-from asbru.isa.bifrost.encoding.unpack import lift_program
+from asbru.isa.bifrost.encoding.unpack import decode_program
 
 HEADER = "#version 320 es\nprecision highp float;\nprecision highp int;\n"
 
@@ -17,7 +17,7 @@ class Compiled:
         self.shader = self.program.shaders[0]
         self.stats = self.shader.stats[0]
         code = self.shader.machine_code()
-        self.parts = [lift_program(code, part.offset, part.end) for part in self.shader.parts()]
+        self.parts = [decode_program(code, part.offset, part.end) for part in self.shader.parts()]
         self.clauses = [clause for part in self.parts for clause in part]
         self.instructions = [
             instruction

@@ -1,6 +1,7 @@
 import pytest
 from backend_support import Compiled, fragment
 
+from asbru.isa.bifrost.rules.clauses import missing_instruction
 from asbru.isa.gpus import GPUS
 from asbru.source.diagnostics import SourceError
 
@@ -44,7 +45,7 @@ def test_functions_on_each_gpu(gpu):
         colour = vec4(sin(b.x) + cos(b.x), pow(x.y, b.y), sqrt(x.z) / x.w, dFdx(b.z) - log2(x.x));
     """
     code = fragment(body, core=gpu.short_name)
-    assert all(gpu.has_instruction(each.spec.name) for each in code.instructions)
+    assert not any(missing_instruction(each.spec.name, gpu) for each in code.instructions)
 
 
 @pytest.mark.parametrize(

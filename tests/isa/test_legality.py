@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from asbru.isa.architecture import architecture_of
 from asbru.isa.assemble import assemble, assemble_and_check
-from asbru.isa.bifrost.rules.legality import check_shader
 from asbru.isa.gpus import G52
 from asbru.source.diagnostics import SourceError
 
@@ -126,6 +126,6 @@ def test_what_no_bits_can_say_is_refused(rule, text):
 
 def test_a_violation_names_its_part_clause_and_tuple():
     text = ".shader vertex\nNOP\n.varying\neos {\n+MOV.i32 r0:t1, 1\n+MOV.i32 r1:t1, r0\n}"
-    (error,) = check_shader(assemble(text).shaders[0], G52)
+    (error,) = architecture_of(G52).check_shader(assemble(text).shaders[0])
     assert str(error).startswith("clause 0, tuple 1: rule 14: r0 was written")
-    assert str(error).endswith("(in the varying program)")
+    assert str(error).endswith("(in the varying program) [write-latency]")

@@ -7,7 +7,8 @@ import msgspec
 import pytest
 
 import asbru
-from asbru.isa.bifrost.rules.legality import Setting, check_code, check_shader
+from asbru.isa.architecture import architecture_of
+from asbru.isa.environment import Environment
 from asbru.isa.gpus import find_gpu, gpu_with_id
 from asbru.isa.metadata import Shader
 
@@ -35,7 +36,7 @@ def check_captures(shared, stride):
     shaders = {shader.code: shader for capture in captures for shader in capture.shaders}
     for shader in shaders.values():
         gpu = gpu_with_id(shader.gpu_id)
-        assert [str(error) for error in check_shader(shader, gpu)] == []
+        assert [str(error) for error in architecture_of(gpu).check_shader(shader)] == []
         text = asbru.disassemble(asbru.Program(gpu.short_name, [shader]))
         (again,) = asbru.assemble(text).shaders
         assert msgspec.structs.replace(again, stats=shader.stats) == shader
@@ -54,9 +55,9 @@ def check_corpus(shared, core, stride):
         assert asbru.assemble(asbru.disassemble(code)).shaders[0].machine_code() == code
         ends = [part["offset"] for part in shader["parts"][1:]] + [len(code)]
         for part, end in zip(shader["parts"], ends, strict=True):
-            setting = Setting()
+            setting = Environment()
             setting.stage, setting.work_registers = shader["stage"], part["work_registers"]
-            errors = check_code(code[part["offset"] : end], find_gpu(core), setting)
+            errors = architecture_of(find_gpu(core)).check(code[part["offset"] : end], setting)
             assert [str(error) for error in errors] == []
     return len(shaders)
 

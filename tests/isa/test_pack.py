@@ -12,7 +12,7 @@ from asbru.isa.bifrost.encoding.quadwords import (
     unpack_clause,
 )
 from asbru.isa.bifrost.encoding.table import lookup
-from asbru.isa.bifrost.encoding.unpack import lift_program
+from asbru.isa.bifrost.encoding.unpack import decode_program
 from asbru.isa.bifrost.program import CONSTANT, LABEL, REGISTER, Clause, Instruction, Operand, Tuple
 from asbru.isa.errors import IsaError
 
@@ -67,7 +67,7 @@ def test_constants_fit_agrees_with_the_packer_and_values_survive():
         outcomes.add(fits)
         program = [Clause([Tuple()]), clause, Clause([Tuple()], Header(FLOW_END))]
         if fits:
-            assert operands_of(lift_program(pack_program(program).code)[1]) == operands_of(clause)
+            assert operands_of(decode_program(pack_program(program).code)[1]) == operands_of(clause)
         else:
             with pytest.raises(IsaError, match="clause 1: rule 22"):
                 pack_program(program)
@@ -76,7 +76,7 @@ def test_constants_fit_agrees_with_the_packer_and_values_survive():
 
 def test_words_that_differ_in_their_low_bits_share_a_constant():
     clause = Clause([Tuple(None, reading((0x100 + n, 0x3F800000))) for n in range(8)])
-    assert len(lift_program(pack_program([clause]).code)[0].constants) == 1
+    assert len(decode_program(pack_program([clause]).code)[0].constants) == 1
 
 
 def test_every_choice_of_read_ports():
@@ -84,7 +84,7 @@ def test_every_choice_of_read_ports():
     for registers in [(a, b, (a + b) % 64) for a in range(0, 64, 3) for b in range(1, 64, 5)]:
         operands = [Operand(REGISTER, register) for register in registers]
         clause = Clause([Tuple(Instruction(fma, operands, destination=registers[2]))])
-        (lifted,) = lift_program(pack_program([clause]).code)
+        (lifted,) = decode_program(pack_program([clause]).code)
         assert operands_of(lifted) == operands_of(clause)
         assert lifted.tuples[0].fma.destination == registers[2]
 

@@ -7,7 +7,7 @@ from asbru.isa.bifrost.encoding import fields as words
 from asbru.isa.bifrost.encoding import table
 from asbru.isa.bifrost.encoding.quadwords import ClauseBits, pack_clause
 from asbru.isa.bifrost.encoding.selectors import allowed_selectors
-from asbru.isa.bifrost.encoding.unpack import lift_program
+from asbru.isa.bifrost.encoding.unpack import decode_program
 from asbru.isa.bifrost.program import T
 from asbru.isa.bifrost.text.parse import parse_statement
 from asbru.isa.bifrost.text.syntax import format_slot
@@ -37,7 +37,7 @@ def printed(unit, word):
     reads = 0x85 | 33 << 8 | 32 << 14 | 10 << 20 | 21 << 25 | 6 << 31
     writes = 41 << 8 | 40 << 14 | 10 << 20 | 21 << 25 | 15 << 31
     tuples = [reads | fma << 35 | add << 58, writes | words.FMA_NOP << 35 | words.ADD_NOP << 58]
-    (clause,) = lift_program(pack_clause(ClauseBits(48 << 18, tuples, [])))
+    (clause,) = decode_program(pack_clause(ClauseBits(48 << 18, tuples, [])))
     return format_slot(unit, getattr(clause.tuples[0], unit), clause, [clause])
 
 

@@ -50,9 +50,9 @@ def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
 
-        from asbru.isa.bifrost.encoding import pack
+        from asbru.isa import gpus
 
-        build = "pure Python" if pack.__file__.endswith(".py") else "compiled"
+        build = "pure Python" if gpus.__file__.endswith(".py") else "compiled"
         print(f"asbru {version('asbru')} ({build})")
         raise typer.Exit
 

@@ -88,10 +88,10 @@ def _generate_code(state: Compilation) -> None:
 
 def _check_code(state: Compilation) -> None:
     if state.options.validate:
-        from asbru.isa.bifrost.rules.legality import check_shader
+        from asbru.isa.architecture import architecture_of
 
         for shader in state.compiled:
-            for violation in check_shader(shader, state.options.gpu):
+            for violation in architecture_of(state.options.gpu).check_shader(shader):
                 raise InternalError(f"the {shader.stage} shader's code is illegal: {violation}")
 
 

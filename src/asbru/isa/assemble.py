@@ -8,15 +8,14 @@ from typing import Final, TypeVar
 
 import msgspec
 
-from asbru.isa.bifrost.implied import guess_stage, imply_metadata
-from asbru.isa.bifrost.rules.legality import Setting, check_code, setting_of
-from asbru.isa.bifrost.text.assemble_code import CodeAssembler
-from asbru.isa.bifrost.text.parse import parse_integer
-from asbru.isa.bifrost.text.syntax import TEXT_VERSION
+from asbru.isa.architecture import Assembler, architecture_of
 from asbru.isa.binary import Program
+from asbru.isa.environment import Environment, environment_of
 from asbru.isa.errors import IsaError
 from asbru.isa.gpus import DEFAULT_GPU, Gpu, find_gpu
+from asbru.isa.listing import NOT_COUNTED
 from asbru.isa.metadata import ComputeInfo, Pilot, Shader, VertexInfo
+from asbru.isa.syntax import TEXT_VERSION, parse_integer
 from asbru.source.diagnostics import Diagnostic, Position, SourceError, SourceFile, whole_file
 from asbru.source.interface import ProgramInterface, check_interface
 from asbru.source.stages import STAGES
@@ -46,7 +45,7 @@ class _Draft:
     code: bytearray = field(default_factory=bytearray)
     pilot_code: bytearray | None = None
     varying_offset: int | None = None
-    programs: list[tuple[int, bytes, CodeAssembler]] = field(default_factory=list)
+    programs: list[tuple[int, bytes, Assembler]] = field(default_factory=list)
 
 
 def assemble(text: str, name: str = "<text>", gpu: Gpu = DEFAULT_GPU) -> Program:
@@ -85,7 +84,7 @@ class _Reader:
         self._gpu = gpu
         self._interface = ProgramInterface()
         self._drafts: list[_Draft] = []
-        self._code = CodeAssembler(gpu)
+        self._code = architecture_of(gpu).assembler()
 
     def read(self) -> Program:
         text = _STRING_OR_COMMENT.sub(_blank_comment, self._file.text)
@@ -112,8 +111,10 @@ class _Reader:
             parts = {part.offset: part for part in draft.shader.parts() if draft.declared}
             for offset, code, source in draft.programs:
                 part = parts.get(offset)
-                setting = setting_of(draft.shader, part, self._gpu) if part else Setting()
-                for error in check_code(code, self._gpu, setting):
+                environment = (
+                    environment_of(draft.shader, part, self._gpu) if part else Environment()
+                )
+                for error in architecture_of(self._gpu).check(code, environment):
                     warnings.append(Diagnostic(error.explanation(), source.position_of(error)))
         return warnings
 
@@ -168,9 +169,10 @@ class _Reader:
         if self._drafts:
             raise IsaError(".core must come before any shader")
         try:
-            self._gpu = self._code.gpu = find_gpu(name)
+            self._gpu = find_gpu(name)
         except SourceError as error:
             raise IsaError(str(error)) from None
+        self._code = architecture_of(self._gpu).assembler()
 
     def _set(self, name: str, value: str) -> None:
         settable = [known for known in _FIELDS if known not in _NOT_SETTABLE]
@@ -188,14 +190,14 @@ class _Reader:
             return
         draft, source = self._drafts[-1], self._code
         if not draft.declared and not draft.programs:
-            draft.shader.stage = guess_stage(source.clauses)
+            draft.shader.stage = source.guess_stage()
         code = source.finish(padded, draft.shader.stage == "fragment")
         if code:
             draft.programs.append(
                 (len(draft.code) if draft.pilot_code is None else -1, code, source)
             )
             self._output().extend(code)
-        self._code = CodeAssembler(self._gpu)
+        self._code = architecture_of(self._gpu).assembler()
 
     def _finish(self, draft: _Draft) -> Shader:
         shader = draft.shader
@@ -212,5 +214,9 @@ class _Reader:
             shader.pilot.code = draft.pilot_code.hex()
         elif shader.pilot is not None:
             raise SourceError("`.set pilot` needs a .pilot program", whole_file(self._file.name))
-        imply_metadata(shader, self._gpu, draft.given)
+        stated = shader.stats
+        architecture_of(self._gpu).infer_metadata(shader, draft.given)
+        for known, counted in zip(stated, shader.stats, strict=False):
+            for name in NOT_COUNTED:
+                setattr(counted, name, getattr(known, name))
         return shader

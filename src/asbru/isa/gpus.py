@@ -1,70 +1,57 @@
-"""The six Bifrost GPUs: throughput for one shader core, and what each lacks."""
+"""The Mali GPUs that asbru knows: how fast one shader core is, and what each lacks."""
 
 from __future__ import annotations
 
 from typing import Final
 
+from asbru.isa.work import Work
 from asbru.source.diagnostics import SourceError
 
-_FAST_FUNCTIONS: Final = ("FRCP.f32", "FRSQ.f32", "FEXP.f32", "FLOGD.f32")
+# A product id's top digit is the architecture's version, and its last tells the products apart.
+_PRODUCT_BITS: Final = 0xF00F
 
 
 class Gpu:
-    """Rates are for each clock, on the largest core that was sold under the name."""
+    """`rates` is the work done in a clock, by the largest core that was sold under the name."""
 
     def __init__(
-        self,
-        short_name: str,
-        product_id: int,
-        warp_size: int,
-        engines: int,
-        texels_per_clock: int,
-        max_threads: int,
-        cache_bytes: int,
+        self, short_name: str, product_id: int, warp_size: int, max_threads: int, rates: Work
     ) -> None:
         self.short_name = short_name  # "g52"
         self.name = f"Mali-{short_name.upper()}"
         self.product_id = product_id
         self.arch = product_id >> 12
+        self.architecture = "Bifrost"
         self.warp_size = warp_size
-        self.engines = engines
-        self.tuples_per_clock = engines * warp_size  # counted for each thread
-        self.texels_per_clock = texels_per_clock
         self.max_threads = max_threads
-        self.cache_bytes = cache_bytes
+        self.rates = rates
 
         family = product_id >> 8
         self.has_fast_functions = family != 0x60  # FRCP.f32, FRSQ.f32, FEXP.f32, FLOGD.f32
-        self.has_clper = family > 0x70  # otherwise CLPER_OLD
+        self.has_clper = family > 0x70  # cross-lane reads beyond the quad
         self.has_dot_product = family > 0x70
-        self.restricts_t_swizzles = family != 0x60  # rule 33
         self.has_32_register_mode = self.arch >= 7
-        self.has_message_preload = self.arch >= 7
-        self.has_first_clause_waits = self.arch >= 7
-
-    def has_instruction(self, name: str) -> bool:
-        if name in _FAST_FUNCTIONS:
-            return self.has_fast_functions
-        if name == "CLPER.i32":
-            return self.has_clper
-        if name == "IDP.v4i8":
-            return self.has_dot_product
-        return name != "IMULD" or self.arch >= 7
+        self.has_message_preload = self.arch == 7
+        self.has_first_clause_waits = self.arch == 7
+        self.restricts_t_swizzles = family != 0x60
 
     def __repr__(self) -> str:
         return self.name
 
 
-G71: Final = Gpu("g71", 0x6000, 4, 3, 1, 384, 16 << 10)
-G72: Final = Gpu("g72", 0x6221, 4, 3, 1, 384, 16 << 10)
-G31: Final = Gpu("g31", 0x7093, 4, 2, 2, 512, 4 << 10)
-G51: Final = Gpu("g51", 0x7090, 4, 3, 2, 768, 16 << 10)
-G52: Final = Gpu("g52", 0x7212, 8, 3, 2, 768, 16 << 10)
-G76: Final = Gpu("g76", 0x7211, 8, 3, 2, 768, 16 << 10)
+def _bifrost_rates(tuples: int, texels: int) -> Work:
+    """Each of a core's two or three engines issues one tuple a clock, for a whole warp."""
+    return Work(arithmetic=tuples, load_store=1, varying=16, texture=texels)
+
+
+G71: Final = Gpu("g71", 0x6000, 4, 384, _bifrost_rates(12, 1))
+G72: Final = Gpu("g72", 0x6221, 4, 384, _bifrost_rates(12, 1))
+G31: Final = Gpu("g31", 0x7093, 4, 512, _bifrost_rates(8, 2))
+G51: Final = Gpu("g51", 0x7090, 4, 768, _bifrost_rates(12, 2))
+G52: Final = Gpu("g52", 0x7212, 8, 768, _bifrost_rates(24, 2))
+G76: Final = Gpu("g76", 0x7211, 8, 768, _bifrost_rates(24, 2))
 GPUS: Final[tuple[Gpu, ...]] = (G71, G72, G31, G51, G52, G76)
 DEFAULT_GPU: Final = G52
-
-_G52_REVISION_1: Final = 0x7402
 
 
 def find_gpu(name: str) -> Gpu:
@@ -78,9 +65,7 @@ def find_gpu(name: str) -> Gpu:
 
 
 def gpu_with_id(product_id: int) -> Gpu:
-    if product_id == _G52_REVISION_1:
-        return G52
     for gpu in GPUS:
-        if gpu.product_id == product_id:
+        if (gpu.product_id ^ product_id) & _PRODUCT_BITS == 0:
             return gpu
-    raise SourceError(f"no Bifrost GPU has the product id {product_id:#x}")
+    raise SourceError(f"no supported GPU has the product id {product_id:#x}")

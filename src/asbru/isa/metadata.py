@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from msgspec import Struct, field
 
+from asbru.isa.work import COORDINATE_CHANNELS, Work
+
 
 class Sysval(Struct):
-    """Sixteen bytes of the sysval UBO. `dimensions` and `array` qualify texture and image sizes."""
+    """A system value: 16 bytes that the driver puts in a uniform buffer of their own.
+
+    `dimensions` and `array` qualify texture and image sizes.
+    """
 
     name: str = ""
     index: int = 0
@@ -32,8 +37,20 @@ class MessagePreload(Struct):
     skip: bool = False
     zero_lod: bool = False
 
+    def work(self) -> Work:
+        """A preload saves a clause, but its pipeline still does the work."""
+        if self.texture:
+            return Work(varying=COORDINATE_CHANNELS, texture=1)
+        return Work(varying=self.num_components * (1 if self.fp16 else 2))
+
 
 class VertexInfo(Struct):
+    """IDVS (index-driven vertex shading) splits a vertex shader into two programs.
+
+    The first computes only the position. The secondary one computes the varyings, and runs only for
+    vertices whose primitives survive culling.
+    """
+
     idvs: bool = False
     secondary_enable: bool = False
     secondary_offset: int = 0
@@ -121,7 +138,7 @@ class TupleDebug(Struct, array_like=True):
 
 
 class DebugInfo(Struct):
-    """One entry for each tuple of the code, in order, through all its parts."""
+    """`tuples` has an entry for each step of the code, in order, through all its parts."""
 
     files: list[str] = field(default_factory=list)
     tuples: list[TupleDebug] = field(default_factory=list)

@@ -60,12 +60,12 @@ def test_the_panes_are_linked_by_hover_and_click(show):
     page.wait_for_selector("#nir .row")
     source_row(page, "o = sin(o);").hover()
     assert sum("fsin" in row for row in texts(page, "#nir .hovered")) == 4
-    assert any("FSIN_TABLE" in row for row in texts(page, "#clauses .hovered"))
-    assert not any("TEX" in row for row in texts(page, "#clauses .hovered"))
+    assert any("FSIN_TABLE" in row for row in texts(page, "#code .hovered"))
+    assert not any("TEX" in row for row in texts(page, "#code .hovered"))
     assert page.text_content("#status").startswith("Line 7: ")
     assert page.get_attribute("#plot .marks", "d")
 
-    page.locator("#clauses .row", has_text="+TEX").click()
+    page.locator("#code .row", has_text="+TEX").click()
     page.mouse.move(0, 0)
     (pinned,) = texts(page, "#source .pinned")
     assert pinned.endswith("o = texture(t, uv * 3.0);")

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import asbru
-from asbru.analysis.report import costs
-from asbru.analysis.report.work import Work
+from asbru.isa.steps import Node
+from asbru.isa.work import Work
 
 PROGRAM = """[require]
 GL ES >= 3.1
@@ -48,7 +48,7 @@ OPEN = {
 @pytest.fixture
 def measure(tmp_path, monkeypatch):
     """Gives the tuples issued, then those of the shortest and of the longest path."""
-    monkeypatch.setattr(costs, "clause_work", lambda clause: Work(accesses=len(clause.tuples)))
+    monkeypatch.setattr(Node, "work", lambda node: Work(load_store=len(node.steps)))
 
     def measure(body, n, level):
         path = tmp_path / "a.shader_test"

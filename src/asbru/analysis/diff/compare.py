@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple
 
 from asbru.analysis.diff.matching import match_names
-from asbru.analysis.report import words
+from asbru.analysis.report import labels
 from asbru.analysis.report.model import PIPELINES, Cost, Cycles, Report, ShaderReport
 
 Verdict = Literal["helped", "hurt", "unchanged"]
@@ -163,7 +163,7 @@ def _changes(title: str, before: ShaderReport, after: ShaderReport) -> Iterator[
     """A vertex shader that splits differently now is compared as a whole."""
     if [part.name for part in before.parts] == [part.name for part in after.parts]:
         for old, new in zip(before.parts, after.parts, strict=True):
-            label = words.part_label(after.stage, new.name)
+            label = labels.part_label(after.stage, new.name)
             yield _change(f"{title}, {label}", [old.cost], [new.cost])
     else:
         olds, news = ([part.cost for part in shader.parts] for shader in (before, after))

@@ -6,7 +6,7 @@ import re
 from typing import Final, NamedTuple
 
 from asbru.analysis.diff.compare import Absence, Change, Comparison, Total, growth, percent
-from asbru.analysis.report import words
+from asbru.analysis.report import labels
 from asbru.analysis.report.model import PIPELINES
 from asbru.analysis.report.text.terminal import columns, harmless, heading, styled
 
@@ -34,7 +34,7 @@ def sections(
     """Each list has `top` rows at most, or all if that is 0. Failures are never cut short."""
     helped, hurt = comparison.with_verdict("helped"), comparison.with_verdict("hurt")
     headline = (
-        f"{words.counted(len(comparison.changes), 'shader')} compared: {len(helped)} helped, "
+        f"{labels.counted(len(comparison.changes), 'shader')} compared: {len(helped)} helped, "
         f"{len(hurt)} hurt, {len(comparison.changes) - len(helped) - len(hurt)} unchanged; "
         f"{len(comparison.gained)} gained, {len(comparison.lost)} lost."
     )
@@ -85,10 +85,10 @@ def _changes(title: str, style: str, changes: list[Change]) -> Section:
 
 def _details(change: Change) -> str:
     old, new = change.old, change.new
-    bounds = dict.fromkeys(words.bound_names(side.cycles) for side in (old, new))
+    bounds = dict.fromkeys(labels.bound_names(side.cycles) for side in (old, new))
     phrases = ["bound by " + ", then by ".join(bounds)] if change.growth else []
     phrases += [
-        f"{words.PIPELINE_NAMES[name].lower()} {old.cycles.on(name):.2f} -> {value:.2f}"
+        f"{labels.PIPELINE_NAMES[name].lower()} {old.cycles.on(name):.2f} -> {value:.2f}"
         for name in PIPELINES
         if not change.growth and (value := new.cycles.on(name)) != old.cycles.on(name)
     ]

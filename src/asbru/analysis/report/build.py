@@ -7,17 +7,16 @@ from msgspec.structs import replace
 
 from asbru.analysis.report.costs import (
     attribute_streams,
-    part_clauses,
     part_cost,
     shader_properties,
 )
-from asbru.analysis.report.lines import line_costs
+from asbru.analysis.report.lines import line_costs, located_steps
 from asbru.analysis.report.model import PIPELINES, Part, Report, ShaderReport
 from asbru.analysis.report.paths import LoopBounds
 from asbru.driver.cache import compile_cached
 from asbru.driver.inputs import Input
 from asbru.driver.options import Options
-from asbru.isa.bifrost.encoding.unpack import lift_program
+from asbru.isa.architecture import architecture_of
 from asbru.isa.binary import Program
 from asbru.isa.metadata import Shader
 
@@ -80,17 +79,18 @@ def _describe(
     loop_count: int | None,
     lines: bool,
 ) -> ShaderReport:
-    code, gpu = part_clauses(shader), program.gpu
+    gpu, architecture = program.gpu, architecture_of(program.gpu)
+    code = architecture.part_steps(shader)
     report = ShaderReport(shader.stage, [], shader_properties(shader, shader.pilot is not None))
-    for index, (part, clauses) in enumerate(zip(shader.parts(), code, strict=True)):
-        cost = part_cost(shader, index, clauses, gpu, bounds[index] if bounds else [], loop_count)
-        by_line = line_costs(shader, index, clauses, gpu) if lines else []
+    for index, (part, steps) in enumerate(zip(shader.parts(), code, strict=True)):
+        cost = part_cost(shader, index, steps, gpu, bounds[index] if bounds else [], loop_count)
+        by_line = line_costs(shader, located_steps(shader, code, index), gpu) if lines else []
         report.parts.append(Part(part.name, cost, lines=by_line))
     if shader.vs is not None and shader.vs.idvs:
         report.attribute_streams = attribute_streams(code[0], program.interface)
     if shader.pilot is not None:
-        pilot = lift_program(bytes.fromhex(shader.pilot.code))
-        report.pilot_tuples = sum(len(clause.tuples) for clause in pilot)
+        pilot = bytes.fromhex(shader.pilot.code)
+        report.pilot_tuples = architecture.steps(pilot, 0, len(pilot)).step_count()
     return report
 
 

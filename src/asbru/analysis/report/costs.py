@@ -3,70 +3,64 @@
 from __future__ import annotations
 
 from asbru.analysis.report.model import AttributeStreams, Cost, Cycles, Loop, Properties
-from asbru.analysis.report.paths import Flow, LoopBounds, Runs
-from asbru.analysis.report.work import Work, clause_work, fp16_percent, preload_work, total_work
-from asbru.isa.bifrost.encoding.unpack import lift_program
-from asbru.isa.bifrost.program import Clause
+from asbru.analysis.report.paths import LoopBounds, Paths, Runs
+from asbru.isa.abi import HALF_REGISTERS
 from asbru.isa.gpus import Gpu
 from asbru.isa.metadata import FragmentInfo, Shader
+from asbru.isa.steps import StepGraph
+from asbru.isa.work import Work, total_work
 from asbru.source.interface import ProgramInterface
-
-
-def part_clauses(shader: Shader) -> list[list[Clause]]:
-    code = shader.machine_code()
-    return [lift_program(code, part.offset, part.end) for part in shader.parts()]
 
 
 def part_cost(
     shader: Shader,
     index: int,
-    clauses: list[Clause],
+    code: StepGraph,
     gpu: Gpu,
     bounds: list[LoopBounds],
     loop_count: int | None,
 ) -> Cost:
     """`loop_count` stands in for the length of each loop that `bounds` does not know."""
-    stats, flow = shader.stats[index], Flow(clauses)
-    if len(bounds) != len(flow.loops):
-        bounds = [LoopBounds()] * len(flow.loops)
+    stats, paths = shader.stats[index], Paths(code)
+    if len(bounds) != len(paths.loops):
+        bounds = [LoopBounds()] * len(paths.loops)
     fewest = [Runs(bound.fewest, bound.tests_last) for bound in bounds]
     most = [
         Runs(times, bound.tests_last)
         for bound in bounds
         if (times := loop_count if bound.most is None else bound.most) is not None
     ]
-    work = [clause_work(clause) for clause in clauses]
-    preloads = [preload_work(preload) for preload in shader.message_preloads]
+    work = [node.work() for node in code.nodes]
+    preloads = [preload.work() for preload in shader.message_preloads]
 
     def cycles(path: Work | None) -> Cycles | None:
-        return None if path is None else total_work([path, *preloads]).cycles(gpu)
+        return None if path is None else Cycles.spent(total_work([path, *preloads]), gpu)
 
     registers = shader.parts()[index].work_registers
+    # The parts of a vertex shader share one stack size, though only one may need it.
+    uses_stack = any(operation.uses_stack for operation in code.operations())
     return Cost(
         work_registers=registers if gpu.has_32_register_mode else stats.registers_used,
-        occupancy_percent=50 if gpu.has_32_register_mode and registers > 32 else 100,
+        occupancy_percent=50 if gpu.has_32_register_mode and registers > HALF_REGISTERS else 100,
         uniform_registers=len(shader.push),
-        stack_bytes=shader.tls_size if _uses_stack(clauses) else 0,
+        stack_bytes=shader.tls_size if uses_stack else 0,
         spills=stats.spills,
-        fp16_percent=fp16_percent(clauses),
+        fp16_percent=_fp16_percent(code),
         instructions=stats.instructions,
         tuples=stats.tuples,
         clauses=stats.clauses,
-        total=total_work(work + preloads).cycles(gpu),
-        shortest_path=cycles(flow.shortest(work, fewest)),
-        longest_path=cycles(flow.longest(work, most)) if len(most) == len(bounds) else None,
+        total=Cycles.spent(total_work(work + preloads), gpu),
+        shortest_path=cycles(paths.shortest(work, fewest)),
+        longest_path=cycles(paths.longest(work, most)) if len(most) == len(bounds) else None,
         loops=[Loop(bound.file, bound.line, bound.most) for bound in bounds],
     )
 
 
-def _uses_stack(clauses: list[Clause]) -> bool:
-    """The halves of a vertex shader share one stack size, though only one may need it."""
-    return any(
-        instruction.modifier("seg") == "tl"
-        for clause in clauses
-        for pair in clause.tuples
-        for instruction in pair.instructions()
-    )
+def _fp16_percent(code: StepGraph) -> int:
+    """The share of floating-point instructions, conversions apart, that work on 16 bits."""
+    names = [each.name for each in code.operations()]
+    floats = [name for name in names if name.startswith("F") and "_TO_" not in name]
+    return round(100 * sum(name.endswith("16") for name in floats) / max(len(floats), 1))
 
 
 def shader_properties(shader: Shader, has_uniform_computation: bool) -> Properties:
@@ -84,13 +78,9 @@ def shader_properties(shader: Shader, has_uniform_computation: bool) -> Properti
     )
 
 
-def attribute_streams(position: list[Clause], interface: ProgramInterface) -> AttributeStreams:
+def attribute_streams(position: StepGraph, interface: ProgramInterface) -> AttributeStreams:
     """From the attributes that the position half of a vertex shader loads."""
-    loaded = set()
-    for clause in position:
-        message = clause.message()
-        if message is not None and message.spec.name == "LD_ATTR_IMM":
-            loaded.add(message.immediates["attribute_index"])
+    loaded = {operation.attribute for operation in position.operations()}
     read = [each for each in interface.attributes if max(each.indices, default=-1) >= 0]
     return AttributeStreams(
         position=[each.name for each in read if loaded.intersection(each.indices)],

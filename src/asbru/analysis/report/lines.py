@@ -3,81 +3,55 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Final, NamedTuple
 
-from asbru.analysis.report.model import Line, Place
-from asbru.analysis.report.work import Work, message_work, preload_work, total_work
-from asbru.isa.bifrost.program import Clause, Tuple
-from asbru.isa.bifrost.statistics import arithmetic_tuples
+from asbru.analysis.report.model import Cycles, Line, Place
 from asbru.isa.gpus import Gpu
 from asbru.isa.metadata import DebugInfo, Shader
+from asbru.isa.steps import Operation, StepGraph
+from asbru.isa.work import Work, total_work
 
 NO_PLACE: Final = Place("", 0)
 
 
-class TupleOrigin(NamedTuple):
-    """Where a tuple's two instructions came from, and the registers in use after it."""
+class LocatedStep(NamedTuple):
+    """A step's instructions with their source lines, and the registers in use after it."""
 
-    fma: Place
-    add: Place
+    operations: list[tuple[Operation, Place]]
     live_registers: int
 
 
-def tuple_origins(shader: Shader, index: int) -> list[TupleOrigin]:
-    """For one part of a shader that was compiled with `debug`."""
+def located_steps(shader: Shader, parts: list[StepGraph], index: int) -> list[list[LocatedStep]]:
+    """For each node of one part of a shader that was compiled with `debug`."""
     debug = shader.debug
     assert debug is not None
-    start = sum(stats.tuples for stats in shader.stats[:index])
-    return [
-        TupleOrigin(
-            _place(debug, entry.fma_file, entry.fma_line),
-            _place(debug, entry.add_file, entry.add_line),
-            entry.live_registers,
-        )
-        for entry in debug.tuples[start : start + shader.stats[index].tuples]
-    ]
+    entries = iter(debug.tuples[sum(part.step_count() for part in parts[:index]) :])
+
+    def locate(step: list[Operation]) -> LocatedStep:
+        entry = next(entries)
+        sources = (entry.fma_file, entry.fma_line), (entry.add_file, entry.add_line)
+        places = [_place(debug, file, line) for file, line in sources]
+        return LocatedStep(list(zip(step, places, strict=False)), entry.live_registers)
+
+    return [[locate(step) for step in node.steps] for node in parts[index].nodes]
 
 
-def line_costs(shader: Shader, index: int, clauses: list[Clause], gpu: Gpu) -> list[Line]:
+def line_costs(shader: Shader, nodes: list[list[LocatedStep]], gpu: Gpu) -> list[Line]:
     shares: dict[Place, list[Work]] = defaultdict(list)
     live: dict[Place, int] = defaultdict(int)
-    origins = iter(tuple_origins(shader, index))
-    for clause in clauses:
-        of_clause = [next(origins) for _ in clause.tuples]
-        for place, work in _clause_shares(clause, of_clause):
-            shares[place].append(work)
-        for pair, origin in zip(clause.tuples, of_clause, strict=True):
-            for place in _places(pair, origin):
-                live[place] = max(live[place], origin.live_registers)
+    for step in (step for node in nodes for step in node):
+        for operation, place in step.operations:
+            if not operation.is_filler:
+                shares[place].append(operation.work)
+                live[place] = max(live[place], step.live_registers)
     assert shader.debug is not None
     for preload, (file, line) in zip(shader.message_preloads, shader.debug.preloads, strict=True):
-        shares[_place(shader.debug, file, line)].append(preload_work(preload))
+        shares[_place(shader.debug, file, line)].append(preload.work())
     return [
-        Line(place.file, place.line, total_work(shares[place]).cycles(gpu), live[place])
-        for place in sorted({*shares, *live})
+        Line(place.file, place.line, Cycles.spent(total_work(shares[place]), gpu), live[place])
+        for place in sorted(shares)
     ]
 
 
 def _place(debug: DebugInfo, file: int, line: int) -> Place:
     return Place(debug.files[file], line) if line else NO_PLACE
-
-
-def _places(pair: Tuple, origin: TupleOrigin) -> list[Place]:
-    return [origin.fma] * (pair.fma is not None) + [origin.add] * (pair.add is not None)
-
-
-def _clause_shares(clause: Clause, origins: list[TupleOrigin]) -> Iterator[tuple[Place, Work]]:
-    """A tuple is split evenly between its arithmetic instructions; padding is the message's."""
-    message, sender = clause.message(), NO_PLACE
-    unshared = arithmetic_tuples(clause)
-    for pair, origin in zip(clause.tuples, origins, strict=True):
-        places = _places(pair, origin)
-        if pair.add is not None and (pair.add is message or pair.add.spec.mnemonic == "DISCARD"):
-            sender = places.pop()
-        if message is not None and pair.add is message:
-            yield sender, message_work(clause)
-        unshared -= bool(places)
-        yield from ((place, Work(tuples=1 / len(places))) for place in places)
-    if unshared:
-        yield sender, Work(tuples=unshared)

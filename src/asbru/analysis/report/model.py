@@ -6,6 +6,9 @@ from typing import Annotated, Final, Literal
 
 from msgspec import Meta, Struct
 
+from asbru.isa.gpus import Gpu
+from asbru.isa.work import Work, cycles_for
+
 VERSION: Final = 1
 MOST_LOOP_COUNT: Final = 1_000_000
 
@@ -33,6 +36,10 @@ class Cycles(Struct):
         """From a count for each pipeline, in order."""
         busiest = [name for name, n in zip(PIPELINES, counts, strict=True) if n == max(counts) > 0]
         return cls(counts[0], counts[1], counts[2], counts[3], busiest)
+
+    @classmethod
+    def spent(cls, work: Work, gpu: Gpu) -> Cycles:
+        return cls.of(list(cycles_for(work, gpu.rates)))
 
     def on(self, pipeline: Pipeline) -> float:
         value: float = getattr(self, pipeline)
@@ -68,6 +75,11 @@ class Cost(Struct):
     shortest_path: Cycles | None
     longest_path: Cycles | None
     loops: list[Loop]
+
+    @property
+    def steps(self) -> int:
+        """The length of the code: tuples where the architecture has them, or else instructions."""
+        return self.tuples or self.instructions
 
     @property
     def worst(self) -> Cycles:

@@ -1,18 +1,18 @@
-"""The shortest and the longest way through a program's clauses, for each pipeline."""
+"""The shortest and the longest path through a program, for each pipeline."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from asbru.analysis.report.work import Work
-from asbru.isa.bifrost.program import LABEL, Clause, successors
+from asbru.isa.steps import StepGraph
+from asbru.isa.work import Work
 
 _Choice = Callable[[float, float], float]
 
 
 class Span(NamedTuple):
-    """A loop's clauses, from the one that is branched back to, up to the last that does so."""
+    """A loop's nodes, from the one that is branched back to, up to the last that does so."""
 
     header: int
     latch: int
@@ -38,12 +38,12 @@ class Runs(NamedTuple):
     tests_last: bool
 
 
-class Flow:
-    """Control flow between clauses. The back end keeps loops whole and in source order."""
+class Paths:
+    """Paths through one program. The back end keeps loops whole and in source order."""
 
-    def __init__(self, clauses: list[Clause]) -> None:
-        self.clauses = clauses
-        self.successors = [successors(clauses, index) for index in range(len(clauses))]
+    def __init__(self, code: StepGraph) -> None:
+        self._nodes = code.nodes
+        self.successors = code.flow.successors
         latches = {
             target: index
             for index, targets in enumerate(self.successors)
@@ -63,24 +63,24 @@ class Flow:
         if not work:
             return Work()
         edges = self._forward_edges(iterations)
-        ends = [index for index in range(len(work)) if self._may_end(index)]
-        # Inner loops come first: the price of their turns is added to their first clause.
+        ends = [index for index, node in enumerate(self._nodes) if node.may_end]
+        # Inner loops come first: the cost of their iterations is added to their header.
         loops = list(zip(self.loops, iterations, strict=True))[::-1]
         counts: list[float] = []
         for column in zip(*work, strict=True):
-            prices = list(column)
+            costs = list(column)
             for loop, runs in loops:
-                turn = _best_path(edges, prices, loop.header, [loop.latch], pick) or 0
-                turns = runs.times - (runs.tests_last or self._tests_last(loop))
-                prices[loop.header] += turn * max(turns, 0)
-            whole = _best_path(edges, prices, 0, ends, pick)
+                iteration = _best_path(edges, costs, loop.header, [loop.latch], pick) or 0
+                repeats = runs.times - (runs.tests_last or self._tests_last(loop))
+                costs[loop.header] += iteration * max(repeats, 0)
+            whole = _best_path(edges, costs, 0, ends, pick)
             if whole is None:
                 return None
             counts.append(whole)
         return Work(*counts)
 
     def _forward_edges(self, iterations: Sequence[Runs]) -> list[list[int]]:
-        """Without the way around a loop that is known to run."""
+        """The edges that go forward, less those that skip a loop which is known to run."""
         edges = [[to for to in targets if to > at] for at, targets in enumerate(self.successors)]
         for loop, runs in zip(self.loops, iterations, strict=True):
             guard = loop.header - 1
@@ -90,34 +90,25 @@ class Flow:
         return edges
 
     def _tests_last(self, loop: Span) -> bool:
-        """Whether the last turn runs the whole body, and not only a test at the top."""
+        """Whether the last iteration runs the whole body, and not only a test at the top."""
         last = loop.latch
-        pairs = self.clauses[last].tuples
-        if last > loop.header and len(pairs) == 1 and pairs[0].fma is None and self._jumps(last):
+        node = self._nodes[last]
+        is_alone = len(node.steps) == sum(not each.is_filler for each in node.operations()) == 1
+        if last > loop.header and node.jumps and is_alone:
             last -= 1
-        leaves = self._may_end(last) or any(to > loop.latch for to in self.successors[last])
-        return leaves and not self._jumps(last)
-
-    def _jumps(self, index: int) -> bool:
-        branch = self.clauses[index].branch()
-        return branch is not None and branch.spec.name == "JUMP"
-
-    def _may_end(self, index: int) -> bool:
-        branch = self.clauses[index].branch()
-        if branch is None or not self.successors[index]:
-            return not self.successors[index]
-        is_last = index + 1 == len(self.clauses) and not self._jumps(index)
-        return is_last or branch.operands[-1].kind != LABEL
+        node = self._nodes[last]
+        leaves = node.may_end or any(to > loop.latch for to in self.successors[last])
+        return leaves and not node.jumps
 
 
 def _best_path(
-    edges: list[list[int]], prices: list[float], start: int, ends: list[int], pick: _Choice
+    edges: list[list[int]], costs: list[float], start: int, ends: list[int], pick: _Choice
 ) -> float | None:
-    spent = {start: prices[start]}
+    spent = {start: costs[start]}
     for index in range(start, max(ends, default=0)):
         for to in edges[index] if index in spent else ():
-            price = spent[index] + prices[to]
-            spent[to] = pick(spent.get(to, price), price)
+            cost = spent[index] + costs[to]
+            spent[to] = pick(spent.get(to, cost), cost)
     best = None
     for end in ends:
         if end in spent:

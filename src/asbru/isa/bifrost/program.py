@@ -1,4 +1,4 @@
-"""Bifrost programs in symbolic form: what the packer takes and the lifter gives back."""
+"""Bifrost programs in symbolic form: what the packer takes and the decoder gives back."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ class Instruction:
     """One operation. `modifiers` leaves out those at their default; `destination` -1 is none.
 
     Staging registers are not operands: they start at the clause header's `staging_register`.
-    `word` is the encoding, which the lifter fills in; if it is not -1 the packer uses it as it is.
+    `word` is the encoding, which the decoder fills in; if it is not -1 the packer uses it as it is.
     """
 
     __slots__ = ("destination", "immediates", "modifiers", "operands", "spec", "word", "write_mask")
@@ -109,7 +109,7 @@ class Tuple:
 
 
 class Clause:
-    """`offset` and `size`, in bytes, are set by the lifter.
+    """`offset` and `size`, in bytes, are set by the decoder.
 
     `constants` forces the stored 64-bit constants, and `inline_mode` the M field of an inline one.
     """

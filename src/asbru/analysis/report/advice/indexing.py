@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from asbru.analysis.report.advice.bench import Bench, place_of
+from asbru.analysis.report.labels import quoted
 from asbru.analysis.report.model import Advice
-from asbru.analysis.report.words import quoted
 from asbru.driver.compile import link_input, run_steps
 from asbru.nir import ir, op, ops, walk
 from asbru.nir.builder import Builder

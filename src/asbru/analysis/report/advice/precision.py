@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from asbru.analysis.report.advice.bench import Bench
 from asbru.analysis.report.advice.gain import is_worthwhile
 from asbru.analysis.report.advice.sensitivity import Sensitivity
+from asbru.analysis.report.labels import quoted
 from asbru.analysis.report.model import Advice, Place
-from asbru.analysis.report.words import quoted
 from asbru.driver.compile import optimise_input
 from asbru.driver.inputs import Input, InputFile
 from asbru.driver.read import glsl_stages

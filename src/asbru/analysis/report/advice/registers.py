@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import Final
 
 from asbru.analysis.report.advice.bench import Bench, is_word, new_uniform, place_of
-from asbru.analysis.report.costs import part_clauses
-from asbru.analysis.report.lines import NO_PLACE, TupleOrigin, tuple_origins
+from asbru.analysis.report.labels import counted
+from asbru.analysis.report.lines import NO_PLACE, LocatedStep, located_steps
 from asbru.analysis.report.model import Advice, Cost, Place
-from asbru.analysis.report.words import counted
 from asbru.backend.survey import Survey
-from asbru.isa.bifrost.graph import Graph
-from asbru.isa.bifrost.program import Clause
+from asbru.isa.abi import registers_in
+from asbru.isa.architecture import architecture_of
+from asbru.isa.dataflow import FlowGraph
 from asbru.nir import ir, op, ops, walk
 from asbru.nir.builder import Builder
 
@@ -31,8 +30,9 @@ def advise_on_registers(bench: Bench) -> Iterator[Advice]:
     if not crowded:
         return
     shader = bench.code_with_lines()
+    code = architecture_of(bench.options.gpu).part_steps(shader)
     for index, part in crowded:
-        peak, holders = _holders(part_clauses(shader)[index], tuple_origins(shader, index))
+        peak, holders = _holders(code[index].flow, located_steps(shader, code, index))
         ranked = [place for place, _ in holders.most_common() if place.line]
         places: list[Place] = []
         after = part.cost
@@ -50,29 +50,20 @@ def _is_cured(before: Cost, after: Cost) -> bool:
     return not after.spills if before.spills else after.occupancy_percent == 100
 
 
-def _holders(clauses: list[Clause], origins: list[TupleOrigin]) -> tuple[Place, Counter[Place]]:
-    """Where most registers are live between clauses, and the lines that last wrote them."""
-    graph = Graph(clauses)
-    live_after = graph.backward(graph.live_before)
-    peak = max(range(len(clauses)), key=lambda index: live_after[index].bit_count())
-    starts = [0, *accumulate(len(clause.tuples) for clause in clauses)]
-    writers: dict[int, Place] = {}
-    for index, clause in enumerate(clauses[: peak + 1]):
-        of_clause = origins[starts[index] : starts[index + 1]]
-        for pair, origin in zip(clause.tuples, of_clause, strict=True):
-            for instruction, place in ((pair.fma, origin.fma), (pair.add, origin.add)):
-                if instruction is not None and instruction.destination >= 0:
-                    writers[instruction.destination] = place
-        staging = graph.staging[index]
-        for register in _registers(staging.may_write):
-            writers[register] = of_clause[staging.tuple_index].add
-    last = origins[starts[peak + 1] - 1]
-    holders = Counter(writers.get(each, NO_PLACE) for each in _registers(live_after[peak]))
-    return last.add if last.add.line else last.fma, holders
-
-
-def _registers(mask: int) -> list[int]:
-    return [register for register in range(mask.bit_length()) if mask >> register & 1]
+def _holders(flow: FlowGraph, nodes: list[list[LocatedStep]]) -> tuple[Place, Counter[Place]]:
+    """The line of peak register pressure, and the lines that wrote the registers live there."""
+    live_after = flow.backward(flow.live_before)
+    peak = max(range(len(nodes)), key=lambda index: live_after[index].bit_count())
+    writers = {
+        register: place
+        for node in nodes[: peak + 1]
+        for step in node
+        for operation, place in step.operations
+        for register in registers_in(operation.writes)
+    }
+    holders = Counter(writers.get(each, NO_PLACE) for each in registers_in(live_after[peak]))
+    places = [place for _, place in nodes[peak][-1].operations if place.line]
+    return places[-1] if places else NO_PLACE, holders
 
 
 def _cost_used_at_once(bench: Bench, places: list[Place], index: int) -> Cost:

@@ -14,8 +14,8 @@ from asbru.analysis.report.advice.bench import (
     reserve_uniforms,
 )
 from asbru.analysis.report.advice.gain import gain, is_worthwhile
+from asbru.analysis.report.labels import quoted
 from asbru.analysis.report.model import Advice, Place
-from asbru.analysis.report.words import quoted
 from asbru.nir import ir, op, ops, walk
 from asbru.nir.builder import Builder
 from asbru.passes.analyses.uniformity import uniform_values

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.analysis.report.advice.gain import comparable_cycles
+from asbru.analysis.report.labels import PIPELINE_NAMES, bound_names, listed, place_names
 from asbru.analysis.report.model import PIPELINES, Advice, Cost, Pipeline, Properties
-from asbru.analysis.report.words import PIPELINE_NAMES, bound_names, listed, place_names
 
 NO_ADVICE: Final = "No advice: nothing that was tried saved enough to matter."
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Final
 
-from asbru.analysis.report import words
+from asbru.analysis.report import labels
 from asbru.analysis.report.document import compiler_version
 from asbru.analysis.report.malioc import facts
 from asbru.analysis.report.model import PIPELINES, Cost, Cycles, Pipeline, ShaderReport
@@ -36,7 +36,7 @@ _DESCRIPTIONS: Final = {
 
 def core_list() -> Json:
     apis = ["OpenGL ES", "Vulkan"]
-    cores = [{"core": gpu.name, "architecture": facts.ARCHITECTURE, "apis": apis} for gpu in GPUS]
+    cores = [{"core": gpu.name, "architecture": gpu.architecture, "apis": apis} for gpu in GPUS]
     return _envelope("list") | {"cores": cores}
 
 
@@ -77,10 +77,10 @@ def _envelope(schema: str) -> Json:
 
 def _hardware(gpu: Gpu) -> Json:
     return {
-        "architecture": facts.ARCHITECTURE,
+        "architecture": gpu.architecture,
         "core": gpu.name,
         "revision": facts.REVISION,
-        "pipelines": [_described(name, words.PIPELINE_NAMES[name].title()) for name in PIPELINES],
+        "pipelines": [_described(name, labels.PIPELINE_NAMES[name].title()) for name in PIPELINES],
     }
 
 
@@ -90,10 +90,10 @@ def _described(name: str, display_name: str) -> Json:
 
 def _shader(shader: ShaderReport, api: str) -> Json:
     properties = [
-        _described(key, words.PROPERTY_NAMES[key]) | {"value": getattr(shader.properties, key)}
-        for key in words.stage_properties(shader.stage)
+        _described(key, labels.PROPERTY_NAMES[key]) | {"value": getattr(shader.properties, key)}
+        for key in labels.stage_properties(shader.stage)
     ]
-    pipelines = words.stage_pipelines(shader.stage)
+    pipelines = labels.stage_pipelines(shader.stage)
     return {
         "shader": {"api": api, "type": shader.stage.title()},
         "properties": properties,

@@ -7,7 +7,6 @@ from typing import Final, NamedTuple
 from asbru.analysis.report.document import compiler_version
 from asbru.analysis.report.model import Report
 
-ARCHITECTURE: Final = "Bifrost"
 REVISION: Final = "r0p0"  # The figures are the same for every revision.
 OPENGLES_VERSION: Final = 310
 VULKAN_VERSION: Final = 1.1

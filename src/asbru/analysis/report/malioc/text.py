@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from asbru.analysis.report import words
+from itertools import groupby
+
+from asbru.analysis.report import labels
 from asbru.analysis.report.document import compiler_version
 from asbru.analysis.report.malioc import facts
 from asbru.analysis.report.model import Cost, Cycles, Pipeline, ShaderReport
@@ -22,8 +24,11 @@ def banner() -> list[str]:
 
 
 def core_list() -> list[str]:
-    cores = [f"{gpu.name} (OpenGL ES, Vulkan)" for gpu in GPUS]
-    return [*banner(), *_section(f"{facts.ARCHITECTURE} architecture"), *cores]
+    lines = banner()
+    for architecture, gpus in groupby(GPUS, lambda gpu: gpu.architecture):
+        lines += _section(f"{architecture} architecture")
+        lines += [*(f"{gpu.name} (OpenGL ES, Vulkan)" for gpu in gpus), ""]
+    return lines[:-1]
 
 
 def core_info(gpu: Gpu) -> list[str]:
@@ -60,7 +65,7 @@ def _configuration(gpu: Gpu) -> list[str]:
     return [
         *_section("Configuration"),
         f"Hardware: {gpu.name} {facts.REVISION}",
-        f"Architecture: {facts.ARCHITECTURE}",
+        f"Architecture: {gpu.architecture}",
         f"Driver: {facts.driver()}",
     ]
 
@@ -72,8 +77,8 @@ def _shader(shader: ShaderReport, gpu: Gpu) -> list[str]:
         lines += [*_resources(part.cost, gpu), "", *_cycle_table(shader.stage, part.cost), ""]
     lines += _section("Shader properties")
     lines += [
-        f"{words.PROPERTY_NAMES[key]}: {str(getattr(shader.properties, key)).lower()}"
-        for key in words.stage_properties(shader.stage)
+        f"{labels.PROPERTY_NAMES[key]}: {str(getattr(shader.properties, key)).lower()}"
+        for key in labels.stage_properties(shader.stage)
     ]
     if streams := shader.attribute_streams:
         lines += ["", *_section("Recommended attribute streams"), "Position attributes"]
@@ -96,10 +101,10 @@ def _resources(cost: Cost, gpu: Gpu) -> list[str]:
 
 
 def _cycle_table(stage: str, cost: Cost) -> list[str]:
-    pipelines = words.stage_pipelines(stage)
-    letters = [words.PIPELINE_LETTERS[name] for name in pipelines]
+    pipelines = labels.stage_pipelines(stage)
+    letters = [labels.PIPELINE_LETTERS[name] for name in pipelines]
     legend = [
-        f"{letter} = {words.PIPELINE_NAMES[name].title()}"
+        f"{letter} = {labels.PIPELINE_NAMES[name].title()}"
         for letter, name in zip(letters, pipelines, strict=True)
     ]
     return [
@@ -115,7 +120,7 @@ def _cycle_table(stage: str, cost: Cost) -> list[str]:
 def _cycle_row(label: str, cycles: Cycles | None, pipelines: list[Pipeline]) -> str:
     if cycles is None:
         return _row(label, ["N/A"] * len(pipelines), "N/A")
-    bound = words.bound_letters(cycles) if cycles.bound else "N/A"
+    bound = labels.bound_letters(cycles) if cycles.bound else "N/A"
     return _row(label, [f"{cycles.on(name):.2f}" for name in pipelines], bound)
 
 

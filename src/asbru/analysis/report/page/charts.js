@@ -3,35 +3,35 @@
 const FULL_OCCUPANCY_REGISTERS = 32;
 const BLOCK = { width: 104, height: 34, pitch: 52, margin: 8, lane: 6 };
 
-const tuplesOf = (clauses) => clauses.flatMap(([, , tuples]) => tuples);
-const placesIn = (tuples) => [...new Set(tuples.flatMap(([fma, , add]) => [fma, add]))].filter(Boolean);
+const stepsOf = (nodes) => nodes.flatMap(([, , steps]) => steps);
+const placesIn = (steps) => [...new Set(steps.flatMap(([operations]) => operations.map(([place]) => place)))].filter(Boolean);
 
-// Returns the function that marks the tuples of some places.
+// Returns the function that marks the steps of some places.
 function showPressure({ program, part }) {
-  const tuples = tuplesOf(part.clauses);
-  const live = tuples.map((tuple) => tuple[4]);
+  const steps = stepsOf(part.nodes);
+  const live = steps.map(([, count]) => count);
   const peak = most(live);
   const top = peak > FULL_OCCUPANCY_REGISTERS ? 64 : FULL_OCCUPANCY_REGISTERS;
-  const steps = (floor) =>
+  const outline = (floor) =>
     `M0 ${top - floor}${live.map((count) => `V${top - Math.max(count, floor)}h1`).join("")}V${top - floor}z`;
   const marks = svg("path", { class: "marks" });
   const limit = top - FULL_OCCUPANCY_REGISTERS;
   byId("plot").replaceChildren(
     svg("svg", { viewBox: `0 0 ${live.length || 1} ${top}`, preserveAspectRatio: "none" },
-      svg("path", { class: "area", d: steps(0) }),
-      svg("path", { class: "over", d: steps(FULL_OCCUPANCY_REGISTERS) }),
+      svg("path", { class: "area", d: outline(0) }),
+      svg("path", { class: "over", d: outline(FULL_OCCUPANCY_REGISTERS) }),
       marks,
       svg("path", { class: "limit", d: `M0 ${limit}h${live.length}` })),
     ...[...new Set([0, FULL_OCCUPANCY_REGISTERS, top])].map((count) =>
       html("span", { style: `top: ${100 - (100 * count) / top}%` }, String(count))));
-  const [place] = placesIn(tuples.filter((tuple) => tuple[4] === peak));
+  const [place] = placesIn(steps.filter(([, count]) => count === peak));
   const where = place ? `, at line ${program.places[place][1]}` : "";
-  byId("peak").textContent = `after each of ${counted(live.length, "tuple")}; at most ${peak}${where}`;
+  byId("peak").textContent = `after each of ${counted(live.length, program.step_name)}; at most ${peak}${where}`;
 
   return (places) => {
     const wanted = new Set(places);
-    const bars = tuples.map(([fma, , add, , count], at) =>
-      wanted.has(fma) || wanted.has(add) ? `M${at} ${top}v${-count}h1V${top}z` : "");
+    const bars = steps.map(([operations, count], at) =>
+      operations.some(([place]) => wanted.has(place)) ? `M${at} ${top}v${-count}h1V${top}z` : "");
     marks.setAttribute("d", bars.join(""));
   };
 }
@@ -42,16 +42,16 @@ function showGraph({ program, part }, links) {
   const edges = part.blocks.flatMap((block, from) => block.successors.map((to) => ({ from, to })));
   const left = BLOCK.margin + BLOCK.lane * assignLanes(edges.filter(({ from, to }) => to <= from));
   const right = BLOCK.margin + BLOCK.lane * assignLanes(edges.filter(({ from, to }) => to > from + 1));
-  const contents = part.blocks.map(({ start, end }) => tuplesOf(part.clauses.slice(start, end)));
-  const largest = most(contents.map((tuples) => tuples.length));
+  const contents = part.blocks.map(({ start, end }) => stepsOf(part.nodes.slice(start, end)));
+  const largest = most(contents.map((steps) => steps.length));
   const nodes = part.blocks.map((block, at) => {
     const places = placesIn(contents[at]);
     const node = svg("g",
-      { class: "block", "data-clause": block.start, transform: `translate(0 ${at * BLOCK.pitch})`,
+      { class: "block", "data-node": block.start, transform: `translate(0 ${at * BLOCK.pitch})`,
         style: `--share: ${contents[at].length / largest}` },
-      svg("title", {}, part.clauses[block.start][0]),
+      svg("title", {}, part.nodes[block.start][0]),
       svg("rect", { width: BLOCK.width, height: BLOCK.height, rx: 4 }),
-      svg("text", { x: BLOCK.width / 2, y: 14 }, counted(contents[at].length, "tuple")),
+      svg("text", { x: BLOCK.width / 2, y: 14 }, counted(contents[at].length, program.step_name)),
       svg("text", { x: BLOCK.width / 2, y: 27, class: "faint" }, lineRange(program, places)));
     return link(node, places);
   });

@@ -7,18 +7,19 @@ from typing import Final
 from msgspec import Struct
 from msgspec.structs import replace
 
-from asbru.analysis.report import words
+from asbru.analysis.report import labels
 from asbru.analysis.report.advice import wording
 from asbru.analysis.report.build import Request, report_on
-from asbru.analysis.report.costs import part_clauses
-from asbru.analysis.report.lines import tuple_origins
+from asbru.analysis.report.lines import located_steps
 from asbru.analysis.report.model import Cost, Cycles, Pipeline, ShaderReport
-from asbru.analysis.report.page.code import BlockData, ClauseData, block_data, clause_data
+from asbru.analysis.report.page.code import BlockData, NodeData, block_data, node_data
 from asbru.analysis.report.page.passes import PassRecorder, Snapshot
 from asbru.analysis.report.page.places import Places
 from asbru.analysis.report.sources import source_lines
 from asbru.driver.inputs import Input
 from asbru.driver.options import Options
+from asbru.isa.architecture import architecture_of
+from asbru.isa.gpus import find_gpu
 from asbru.isa.metadata import Shader
 
 MOST_PROGRAMS_WITH_PASSES: Final = 8
@@ -44,7 +45,7 @@ class PartData(Struct):
     paths: list[tuple[str, Cycles | None]]
     notes: list[str]
     lines: list[LineData]
-    clauses: list[ClauseData]
+    nodes: list[NodeData]
     blocks: list[BlockData]
 
 
@@ -63,6 +64,8 @@ class ProgramData(Struct):
 
     file: str
     core: str
+    step_name: str
+    code_title: tuple[str, str]
     sources: dict[str, list[str]]
     places: list[tuple[str, int]]
     stages: list[StageData]
@@ -78,17 +81,19 @@ def program_data(
     report = report_on(program, source, options, replace(request, lines=True))
     stages = [
         StageData(
-            words.stage_pipelines(shader.stage),
-            words.property_rows(shader),
+            labels.stage_pipelines(shader.stage),
+            labels.property_rows(shader, report.core),
             _advice(shader, places) if request.advice else None,
             recorder.snapshots[shader.stage],
-            _parts(shader, code, places, request.loop_count),
+            _parts(shader, code, report.core, places, request.loop_count),
         )
         for shader, code in zip(report.shaders, program.shaders, strict=True)
     ]
     named = {file for file, _ in places.listed()} | {file.path for file in source.files}
     sources = {name: text for name, text in source_lines(source, options).items() if name in named}
-    return ProgramData(report.file, report.core, sources, places.listed(), stages)
+    architecture = architecture_of(program.gpu)
+    names = report.file, report.core, architecture.step_name, architecture.code_title
+    return ProgramData(*names, sources, places.listed(), stages)
 
 
 def _advice(shader: ShaderReport, places: Places) -> list[AdviceData]:
@@ -104,16 +109,17 @@ def _advice(shader: ShaderReport, places: Places) -> list[AdviceData]:
 
 
 def _parts(
-    shader: ShaderReport, code: Shader, places: Places, loop_count: int | None
+    shader: ShaderReport, code: Shader, core: str, places: Places, loop_count: int | None
 ) -> list[PartData]:
-    pipelines = words.stage_pipelines(shader.stage)
+    pipelines = labels.stage_pipelines(shader.stage)
+    graphs = architecture_of(find_gpu(core)).part_steps(code)
     return [
         PartData(
-            words.part_label(shader.stage, part.name),
+            labels.part_label(shader.stage, part.name),
             part.cost,
-            words.resource_rows(part.cost),
-            words.path_rows(part),
-            words.notes(part, loop_count),
+            labels.resource_rows(part.cost, core),
+            labels.path_rows(part),
+            labels.notes(part, loop_count),
             [
                 LineData(
                     places.number(line.file, line.line),
@@ -122,8 +128,11 @@ def _parts(
                 )
                 for line in part.lines
             ],
-            clause_data(clauses, tuple_origins(code, index), places),
-            block_data(clauses),
+            [
+                node_data(node, steps, places)
+                for node, steps in zip(graph.nodes, located_steps(code, graphs, index), strict=True)
+            ],
+            block_data(graph.flow.successors),
         )
-        for index, (part, clauses) in enumerate(zip(shader.parts, part_clauses(code), strict=True))
+        for index, (part, graph) in enumerate(zip(shader.parts, graphs, strict=True))
     ]

@@ -42,6 +42,7 @@ const worst = (view) => view.part.cost.longest_path ?? view.part.cost.total;
 const boundCycles = (view) => most(Object.keys(DATA.names).map((name) => worst(view)[name]));
 
 // Each column's title, what it sorts by, and how that is shown.
+const STEPS = [...new Set(DATA.programs.map((program) => `${program.step_name}s`))].join(" or ") || "steps";
 const COLUMNS = [
   ["Program", (view) => view.program.file, (file, view) => html("a", { href: `#${view.index}` }, file)],
   ["Shader", (view) => view.part.label],
@@ -56,7 +57,7 @@ const COLUMNS = [
   ["Spills", (view) => view.part.cost.spills, (value) =>
     html("span", { class: value ? "warn" : "" }, String(value))],
   ["16-bit", (view) => view.part.cost.fp16_percent, (value) => `${value}%`],
-  ["Tuples", (view) => view.part.cost.tuples],
+  [STEPS[0].toUpperCase() + STEPS.slice(1), (view) => stepsOf(view.part.nodes).length],
 ];
 
 function showSummary(views, sortedBy = "Cycles", direction = -1) {

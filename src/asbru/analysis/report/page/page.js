@@ -26,7 +26,7 @@ function showShader(view) {
   function showListings() {
     heat = heatOf(view, byId("heat").value);
     showSource(view, heat, links);
-    starts = showClauses(view, heat, links);
+    starts = showCode(view, heat, links);
     showPass();
   }
 
@@ -48,22 +48,22 @@ function showShader(view) {
   followPointer(view, links, () => starts);
   for (const pane of document.querySelectorAll(".pane")) pane.scrollTo(0, 0);
   links.mark("pinned", []);
-  for (const id of ["source", "clauses"]) links.reveal(byId(id), [dearestPlace(heat)]);
+  for (const id of ["source", "code"]) links.reveal(byId(id), [dearestPlace(heat)]);
 }
 
 const dearestPlace = (heat) =>
   [...heat].filter(([place]) => place).sort((a, b) => b[1] - a[1])[0]?.[0];
 
 function followPointer({ part }, links, starts) {
-  const tuples = tuplesOf(part.clauses);
+  const steps = stepsOf(part.nodes);
   const plot = byId("plot");
-  const tupleAt = (event) => {
+  const stepAt = (event) => {
     const box = plot.getBoundingClientRect();
-    const at = Math.floor(((event.clientX - box.left) / box.width) * tuples.length);
-    return Math.max(0, Math.min(at, tuples.length - 1));
+    const at = Math.floor(((event.clientX - box.left) / box.width) * steps.length);
+    return Math.max(0, Math.min(at, steps.length - 1));
   };
   const placesAt = (event) =>
-    plot.contains(event.target) ? placesIn(tuples.slice(tupleAt(event), tupleAt(event) + 1)) : links.placesAt(event.target);
+    plot.contains(event.target) ? placesIn(steps.slice(stepAt(event), stepAt(event) + 1)) : links.placesAt(event.target);
 
   byId("shader").onmousemove = (event) => {
     const places = placesAt(event);
@@ -74,9 +74,9 @@ function followPointer({ part }, links, starts) {
     if (event.target.closest("h2") || String(getSelection())) return;
     links.pin(placesAt(event), event.target.closest(".pane"));
     const block = event.target.closest(".block");
-    const tuple = plot.contains(event.target) && starts().tuples[tupleAt(event)];
-    if (block) bringIntoView(byId("clauses"), starts().clauses[block.dataset.clause], 0);
-    if (tuple) bringIntoView(byId("clauses"), tuple);
+    const step = plot.contains(event.target) && starts().steps[stepAt(event)];
+    if (block) bringIntoView(byId("code"), starts().nodes[block.dataset.node], 0);
+    if (step) bringIntoView(byId("code"), step);
   };
   document.onkeydown = (event) => {
     if (event.key === "Escape") links.pin([]);

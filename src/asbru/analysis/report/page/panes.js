@@ -1,4 +1,4 @@
-// The three listings: source, NIR and clauses.
+// The three listings: source, NIR and machine code.
 
 const KEYWORDS =
   "if|else|for|while|do|return|break|continue|discard|switch|case|default|struct|const|uniform|" +
@@ -98,21 +98,24 @@ function showNir(rows, heat, links) {
     link(row(place ? "" : "faint", place && heat.get(place), narrow(text)), [place])));
 }
 
-// Returns the row of each clause's title, and of each tuple's first instruction.
-function showClauses({ part }, heat, links) {
-  const link = links.open(byId("clauses"));
-  const slot = (place, text) =>
-    link(row(text.startsWith("NOP", 1) ? "faint" : "", place && heat.get(place), text), [place]);
+// Returns the first row of each node, and of each step.
+function showCode({ program, part }, heat, links) {
+  const link = links.open(byId("code"));
+  const [title, hint] = program.code_title;
+  byId("code-title").replaceChildren(`${title} `, html("small", {}, hint));
+  const operation = ([place, text]) =>
+    link(row(/^.?NOP/.test(text) ? "faint" : "", place && heat.get(place), text), [place]);
   const rows = [];
-  const starts = { clauses: [], tuples: [] };
-  for (const [label, header, tuples] of part.clauses) {
-    rows.push(row("title", 0, html("b", {}, label), ` ${header}`));
-    starts.clauses.push(rows.at(-1));
-    for (const [fmaPlace, fma, addPlace, add] of tuples) {
-      rows.push(slot(fmaPlace, fma), slot(addPlace, add));
-      starts.tuples.push(rows.at(-2));
+  const starts = { nodes: [], steps: [] };
+  for (const [label, header, steps] of part.nodes) {
+    const first = rows.length;
+    if (label) rows.push(row("title", 0, html("b", {}, label), ` ${header}`));
+    for (const [operations] of steps) {
+      rows.push(...operations.map(operation));
+      starts.steps.push(rows.at(-operations.length));
     }
+    starts.nodes.push(rows[first]);
   }
-  showRows(byId("clauses"), rows);
+  showRows(byId("code"), rows);
   return starts;
 }

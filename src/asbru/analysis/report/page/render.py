@@ -8,7 +8,7 @@ from typing import Final
 import jinja2
 import msgspec
 
-from asbru.analysis.report import words
+from asbru.analysis.report import labels
 from asbru.analysis.report.advice.wording import NO_ADVICE
 from asbru.analysis.report.page.data import ProgramData
 
@@ -21,14 +21,14 @@ def render_page(programs: list[ProgramData], errors: list[str]) -> str:
     data = {
         "programs": msgspec.to_builtins(programs),
         "errors": list(dict.fromkeys(errors)),
-        "names": words.PIPELINE_NAMES,
-        "letters": words.PIPELINE_LETTERS,
+        "names": labels.PIPELINE_NAMES,
+        "letters": labels.PIPELINE_LETTERS,
         "noAdvice": NO_ADVICE,
     }
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.from_string(_asset("page.html")).render(
-        title=files[0] if len(files) == 1 else words.counted(len(files), "program"),
+        title=files[0] if len(files) == 1 else labels.counted(len(files), "program"),
         style=_asset("page.css"),
         script="\n".join(map(_asset, _SCRIPTS)),
         data=data,

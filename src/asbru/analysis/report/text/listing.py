@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Final
 
-from asbru.analysis.report import words
+from asbru.analysis.report import labels
 from asbru.analysis.report.model import Line, Part, Place
 from asbru.analysis.report.text.terminal import columns, harmless, heading, shortened, styled
+from asbru.isa.abi import HALF_REGISTERS
 
 _HOT_SHARE: Final = 0.1
 _BAR_CELLS: Final = 6
@@ -31,21 +32,23 @@ def excerpt(places: Sequence[Place], sources: Sources, indent: str) -> list[str]
 
 def annotated_source(program: str, stage: str, part: Part, sources: Sources) -> list[str]:
     """The bars are for the bound pipeline."""
-    pipelines, total = words.stage_pipelines(stage), part.cost.total
+    pipelines, total = labels.stage_pipelines(stage), part.cost.total
     bound = total.bound[0] if total.bound else "arithmetic"
-    dearest = max(line.cycles.on(bound) for line in part.lines)
+    costliest = max(line.cycles.on(bound) for line in part.lines)
 
     def figures(line: Line) -> list[str]:
         spent = line.cycles.on(bound)
-        bar = "#" * round(_BAR_CELLS * spent / dearest) if dearest else ""
+        bar = "#" * round(_BAR_CELLS * spent / costliest) if costliest else ""
         return [
             *(f"{value:.2f}" if (value := line.cycles.on(name)) else "" for name in pipelines),
-            styled(str(line.live_registers or ""), "yellow" * (line.live_registers > 32)),
+            styled(
+                str(line.live_registers or ""), "yellow" * (line.live_registers > HALF_REGISTERS)
+            ),
             styled(bar, "red" if spent >= _HOT_SHARE * total.most else "dim"),
         ]
 
     blank = [""] * (len(pipelines) + 2)
-    letters = [words.PIPELINE_LETTERS[name] for name in pipelines]
+    letters = [labels.PIPELINE_LETTERS[name] for name in pipelines]
     rows = [heading(*letters, "Live", "", "Line", "")]
     files = list(dict.fromkeys(line.file for line in part.lines if line.line))
     for file in files:

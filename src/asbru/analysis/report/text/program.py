@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from typing import Final
 
-from asbru.analysis.report import words
+from asbru.analysis.report import labels
 from asbru.analysis.report.advice import wording
 from asbru.analysis.report.model import (
     Cost,
@@ -29,11 +29,11 @@ def report_text(
     for shader in report.shaders:
         for part in shader.parts:
             lines += [title(report, shader.stage, part.name), ""]
-            lines += [*_resources(part.cost), "", *_cycle_table(shader, part), ""]
+            lines += [*_resources(part.cost, report.core), "", *_cycle_table(shader, part), ""]
             lines += note_lines(part, loop_count)
             if part.lines:
                 lines += [*annotated_source(report.file, shader.stage, part, sources), ""]
-        lines += [*_properties(shader), ""]
+        lines += [*_properties(shader, report.core), ""]
         lines += _advice(shader, sources) if advised else []
     return lines
 
@@ -45,7 +45,7 @@ def title(report: Report, stage: str, part: str, core: str | None = None) -> str
 
 
 def note_lines(part: Part, loop_count: int | None) -> list[str]:
-    notes = [f"  {harmless(note)}" for note in words.notes(part, loop_count)]
+    notes = [f"  {harmless(note)}" for note in labels.notes(part, loop_count)]
     return [*notes, ""] if notes else []
 
 
@@ -57,32 +57,35 @@ def cycle_cell(cycles: Cycles, pipeline: Pipeline) -> str:
     return styled(f"{cycles.on(pipeline):.2f}", "bold" * (pipeline in cycles.bound))
 
 
-def _resources(cost: Cost) -> list[str]:
+def _resources(cost: Cost, core: str) -> list[str]:
     styles = {
         "Work registers": "yellow" * (cost.occupancy_percent < 100),
         "Spilling": "red" * (cost.spills > 0),
     }
-    rows = [(name, styled(text, styles.get(name, ""))) for name, text in words.resource_rows(cost)]
+    rows = [
+        (name, styled(text, styles.get(name, "")))
+        for name, text in labels.resource_rows(cost, core)
+    ]
     return columns(rows, "<<")
 
 
 def _cycle_table(shader: ShaderReport, part: Part) -> list[str]:
-    pipelines = words.stage_pipelines(shader.stage)
-    rows = [heading("Cycles", *(words.PIPELINE_NAMES[name] for name in pipelines), "Bound")]
-    for label, cycles in words.path_rows(part):
+    pipelines = labels.stage_pipelines(shader.stage)
+    rows = [heading("Cycles", *(labels.PIPELINE_NAMES[name] for name in pipelines), "Bound")]
+    for label, cycles in labels.path_rows(part):
         if cycles is None:
             rows.append([label, *("N/A" for _ in pipelines), "N/A"])
         else:
             cells = [cycle_cell(cycles, name) for name in pipelines]
-            rows.append([label, *cells, words.bound_names(cycles)])
+            rows.append([label, *cells, labels.bound_names(cycles)])
     rows[0][0] += " " * (len("Uniform registers") - len("Cycles"))
     return columns(rows, "<" + ">" * len(pipelines) + "<")
 
 
-def _properties(shader: ShaderReport) -> list[str]:
+def _properties(shader: ShaderReport, core: str) -> list[str]:
     rows = [
         (name, styled(harmless(answer), "dim" * (answer == "no")))
-        for name, answer in words.property_rows(shader)
+        for name, answer in labels.property_rows(shader, core)
     ]
     return columns(rows, "<<")
 

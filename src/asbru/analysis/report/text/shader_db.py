@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+from asbru.isa.architecture import architecture_of
 from asbru.isa.binary import Program
 
 
 def shader_db_lines(name: str, program: Program) -> list[str]:
     """One for each part. They use Mesa's rates and rules, not the report's cost model."""
+    architecture = architecture_of(program.gpu)
     return [
-        f"{name} - MESA_SHADER_{stats.part.upper()} shader: {stats.instructions} inst, "
-        f"{stats.tuples} tuples, {stats.clauses} clauses, {stats.cycles:f} cycles, "
-        f"{stats.arith:f} arith, {stats.texture:f} texture, {stats.vary:f} vary, "
-        f"{stats.ldst:f} ldst, {stats.quadwords} quadwords, {stats.threads} threads, "
-        + f"{stats.preloads} preloads, " * program.gpu.has_message_preload
-        + f"{stats.loops} loops, {stats.spills}:{stats.fills} spills:fills"
+        f"{name} - MESA_SHADER_{stats.part.upper()} shader: "
+        f"{architecture.shader_db_figures(stats)}, "
+        f"{stats.loops} loops, {stats.spills}:{stats.fills} spills:fills"
         for shader in program.shaders
         for stats in shader.stats
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final, NamedTuple
 
-from asbru.analysis.report import words
+from asbru.analysis.report import labels
 from asbru.analysis.report.model import PIPELINES, Cost, Cycles, Part, Report
 from asbru.analysis.report.text.program import cycle_cell, note_lines, occupancy, title
 from asbru.analysis.report.text.terminal import columns, harmless, heading, styled
@@ -19,7 +19,7 @@ _SORT_KEYS: Final[dict[str, Callable[[Cost], float]]] = {
     "registers": lambda cost: cost.work_registers,
     "spills": lambda cost: cost.spills,
     "fp16": lambda cost: cost.fp16_percent,
-    "tuples": lambda cost: cost.tuples,
+    "tuples": lambda cost: cost.steps,
 }
 
 
@@ -47,15 +47,15 @@ def summary_text(reports: list[Report], sort: str) -> list[str]:
     if not rows:
         return []
     cores = list(dict.fromkeys(report.core for report in reports))
-    letters = [words.PIPELINE_LETTERS[name] for name in PIPELINES]
+    letters = [labels.PIPELINE_LETTERS[name] for name in PIPELINES]
     table = [heading("Cycles", "Bound", *letters, "Regs", "Occ.", "Spills", "16-bit", "Shader")]
     for report, stage, part in rows:
         cost, cycles = part.cost, part.cost.worst
-        label = words.part_label(stage, part.name) + f", {report.core}" * (len(cores) > 1)
+        label = labels.part_label(stage, part.name) + f", {report.core}" * (len(cores) > 1)
         table.append(
             [
                 styled(f"{cycles.most:.2f}", "bold") + (" " if cost.longest_path else "+"),
-                words.bound_letters(cycles),
+                labels.bound_letters(cycles),
                 *(f"{cycles.on(name):.2f}" for name in PIPELINES),
                 str(cost.work_registers),
                 occupancy(cost),
@@ -66,18 +66,18 @@ def summary_text(reports: list[Report], sort: str) -> list[str]:
         )
     table[0][0] += " "
     costs = [row.part.cost for row in rows]
-    programs = words.counted(len({row.report.file for row in rows}), "program")
+    programs = labels.counted(len({row.report.file for row in rows}), "program")
     failed = len({report.file for report in reports if report.error is not None})
     notes = [
-        f"{programs} on {words.listed(cores)}; cycles are those of the longest path.",
-        f"Of {words.counted(len(rows), 'shader')}, "
+        f"{programs} on {labels.listed(cores)}; cycles are those of the longest path.",
+        f"Of {labels.counted(len(rows), 'shader')}, "
         f"{sum(cost.occupancy_percent < 100 for cost in costs)} at half occupancy and "
         f"{sum(cost.spills > 0 for cost in costs)} with spills.",
     ]
     if any(cost.longest_path is None for cost in costs):
         notes.append("+ counts a loop of unknown length once; see --loop-count.")
     if failed:
-        notes.append(styled(f"{words.counted(failed, 'program')} did not compile.", "red"))
+        notes.append(styled(f"{labels.counted(failed, 'program')} did not compile.", "red"))
     return [*columns(table, "><" + ">" * 8 + "<", indent=""), "", *notes]
 
 
@@ -109,10 +109,10 @@ def _gpu_rows(stage: str, parts: list[Part]) -> list[list[str]]:
         ["16-bit arithmetic", *(f"{cost.fp16_percent}%" for cost in costs)],
         [],
         *(
-            [f"{words.PIPELINE_NAMES[name]} cycles", *(cycle_cell(c.total, name) for c in costs)]
-            for name in words.stage_pipelines(stage)
+            [f"{labels.PIPELINE_NAMES[name]} cycles", *(cycle_cell(c.total, name) for c in costs)]
+            for name in labels.stage_pipelines(stage)
         ),
-        ["Bound", *(words.bound_letters(cost.total) for cost in costs)],
+        ["Bound", *(labels.bound_letters(cost.total) for cost in costs)],
         [],
         ["Shortest path", *(bound(cost.shortest_path) for cost in costs)],
         ["Longest path", *(bound(cost.longest_path) for cost in costs)],

@@ -7,18 +7,26 @@ from typing import Final
 from asbru.execute.errors import ExecutionError
 from asbru.execute.simulator.bifrost.blocks import Block, translate
 from asbru.execute.simulator.causes import clause_name
-from asbru.isa.bifrost.encoding.quadwords import FETCH_BYTES
 from asbru.isa.bifrost.encoding.table import ADD, FMA
-from asbru.isa.bifrost.encoding.unpack import lift_program
+from asbru.isa.bifrost.encoding.unpack import decode_program
+from asbru.isa.bifrost.errors import BifrostError, Rule
 from asbru.isa.bifrost.program import Clause
-from asbru.isa.bifrost.rules.legality import check_program, setting_of
+from asbru.isa.bifrost.rules.legality import check_program
 from asbru.isa.bifrost.text.syntax import format_slot
-from asbru.isa.errors import IsaError
+from asbru.isa.environment import environment_of
 from asbru.isa.gpus import Gpu
 from asbru.isa.metadata import Part, Shader
 
 # Running code that breaks these shows in which thread the harm is done, and where it comes out.
-_RULES_SHOWN_BY_RUNNING: Final = (14, 17, 36, 37, 44, 53, 54)
+_RULES_SHOWN_BY_RUNNING: Final = (
+    Rule.WRITE_LATENCY,
+    Rule.NO_RESULT,
+    Rule.WAIT_FOR_RESULT,
+    Rule.WAIT_FOR_READ,
+    Rule.MEMORY_ORDER,
+    Rule.BLEND_CALL,
+    Rule.UNDEFINED_REGISTER,
+)
 
 
 class Code:
@@ -31,16 +39,14 @@ class Code:
         self.part = part
         self._stage = shader.stage
         try:
-            self._program = lift_program(shader.machine_code(), part.offset, part.end)
-        except IsaError as error:
+            self._program = decode_program(shader.machine_code(), part.offset, part.end)
+        except BifrostError as error:
             reason = f"invalid code in the {part.name} program: {error}"
             raise ExecutionError(f"{shader.stage} shader: {reason}") from None
         self.clauses = {clause.offset: clause for clause in self._program}
         self._blocks: dict[int, Block] = {}
 
-        violations = check_program(self._program, gpu, setting_of(shader, part, gpu))
-        if self._program and part.end < self._program[-1].offset + FETCH_BYTES:
-            violations.append(IsaError("the padding is too short", 63, len(self._program) - 1))
+        violations = check_program(self._program, part.end, gpu, environment_of(shader, part, gpu))
         for violation in violations:
             if violation.rule not in _RULES_SHOWN_BY_RUNNING:
                 raise ExecutionError(self._describe(violation))
@@ -59,7 +65,7 @@ class Code:
         slots = ((FMA, pair.fma), (ADD, pair.add))
         return "  ".join(format_slot(unit, each, clause, self._program) for unit, each in slots)
 
-    def _describe(self, violation: IsaError) -> str:
+    def _describe(self, violation: BifrostError) -> str:
         where = ""
         if violation.clause >= 0:
             where = f", {clause_name(self._program[violation.clause].offset)}"

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.isa.bifrost.encoding.quadwords import INLINE_CONSTANTS, MAX_TUPLES, has_inline_mode
-from asbru.isa.errors import IsaError
+from asbru.isa.bifrost.errors import BifrostError, Rule
 
 PLAIN: Final = 0
 PC_64: Final = 1  # the whole constant is relative to the clause's address
@@ -134,7 +134,9 @@ def arrange_constants(pool: list[Shared], tuple_count: int) -> list[Shared]:
     """
     if len(pool) > MAX_CONSTANTS[tuple_count]:
         limit = MAX_CONSTANTS[tuple_count]
-        raise IsaError(f"{len(pool)} constants, but {tuple_count} tuples can hold {limit}", 22)
+        raise BifrostError(
+            f"{len(pool)} constants, but {tuple_count} tuples can hold {limit}", Rule.CONSTANT_SPACE
+        )
     for shared in pool:
         # Mesa keeps a lone word high. Doing the same spares its code an annotation in listings.
         if shared.high == FREE and not shared.serves_several:
@@ -190,7 +192,7 @@ def constant_modes(tuple_count: int, constants: list[int], inline_mode: int) -> 
 
 def _pair_modes(primary: int, secondary: int) -> tuple[int, int]:
     if primary == 3 or (primary == 7 and secondary > 3):
-        raise IsaError("the constants have an invalid mode", 24)
+        raise BifrostError("the constants have an invalid mode", Rule.CONSTANT_MODE)
     if primary == 7:
         return PC_BOTH, (PLAIN, PC_HIGH, PC_BOTH, PC_HIGH)[secondary]
     return _MODES.get(primary, (PLAIN, PLAIN))

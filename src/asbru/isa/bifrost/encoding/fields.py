@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import product
 from typing import Final
 
-from asbru.isa.bifrost.encoding.table import FMA, RESERVED, Field, Form, Row, Spec, all_specs
-from asbru.isa.errors import IsaError
+from asbru.isa.bifrost.encoding.table import FMA, RESERVED, BitPattern, Field, Row, Spec, all_specs
+from asbru.isa.bifrost.errors import BifrostError, Rule
 
 FMA_NOP: Final = 0x701963
 ADD_NOP: Final = 0x3D964
@@ -55,9 +55,10 @@ class Decoded:
         self.immediates = immediates
 
 
+# Memos of pure functions. Dictionaries are faster than `functools.cache` under mypyc.
 _encodings: Final[dict[object, Encoding | str]] = {}
 _decoded: Final[dict[int, Decoded]] = {}
-_forms_by_unit: Final[dict[str, list[tuple[Spec, Form]]]] = {}
+_forms_by_unit: Final[dict[str, list[tuple[Spec, BitPattern]]]] = {}
 
 
 def find_encoding(spec: Spec, modifiers: dict[str, str], ordering: int) -> Encoding | str:
@@ -84,16 +85,18 @@ def encode(
     spec: Spec, selectors: list[int], modifiers: dict[str, str], immediates: dict[str, int]
 ) -> int:
     if len(selectors) != len(spec.operand_starts):
-        raise IsaError(f"{spec.key} takes {len(spec.operand_starts)} operands", 1)
+        raise BifrostError(f"{spec.key} takes {len(spec.operand_starts)} operands", Rule.ENCODING)
     encoding = find_encoding(spec, modifiers, _ordering(selectors))
     if isinstance(encoding, str):
-        raise IsaError(encoding, 1)
+        raise BifrostError(encoding, Rule.ENCODING)
     word = encoding.bits
     for index, selector in enumerate(selectors):
         place = encoding.places[index]
         if not spec.operand_masks[place] >> selector & 1:
             source = selector_name(spec.unit, selector)
-            raise IsaError(f"operand {index} of {spec.key} cannot be {source}", 28)
+            raise BifrostError(
+                f"operand {index} of {spec.key} cannot be {source}", Rule.OPERAND_SOURCE
+            )
         word |= selector << spec.operand_starts[place]
     if immediates or spec.immediates:
         word |= _immediate_bits(spec, immediates)
@@ -121,14 +124,15 @@ def _immediate_limit(spec: Spec, name: str) -> int:
 
 def _immediate_bits(spec: Spec, immediates: dict[str, int]) -> int:
     if len(immediates) != len(spec.immediates) or any(n not in immediates for n in spec.immediates):
-        raise IsaError(
-            f"the immediates of {spec.key} are: {', '.join(spec.immediates) or 'none'}", 1
+        raise BifrostError(
+            f"the immediates of {spec.key} are: {', '.join(spec.immediates) or 'none'}",
+            Rule.ENCODING,
         )
     bits = 0
     for name, value in immediates.items():
         limit = _immediate_limit(spec, name)
         if not 0 <= value < limit:
-            raise IsaError(f"{name} of {spec.key} must be below {limit}", 1)
+            raise BifrostError(f"{name} of {spec.key} must be below {limit}", Rule.ENCODING)
         bits |= value << spec.immediates[name].start
     return bits
 
@@ -188,7 +192,7 @@ def _apply_swaps(spec: Spec, values: dict[str, str], places: list[int]) -> bool:
     return True
 
 
-def _form_bits(spec: Spec, form: Form, values: dict[str, str]) -> int:
+def _form_bits(spec: Spec, form: BitPattern, values: dict[str, str]) -> int:
     if not _matches(form.when, values):
         return -1
     bits = form.exact
@@ -214,7 +218,7 @@ def decode(unit: str, word: int) -> Decoded:
     return found
 
 
-def _forms(unit: str) -> list[tuple[Spec, Form]]:
+def _forms(unit: str) -> list[tuple[Spec, BitPattern]]:
     """Those with the most fixed high bits come first, and win where two overlap."""
     if unit not in _forms_by_unit:
         forms = [(spec, form) for spec in all_specs() if spec.unit == unit for form in spec.forms]
@@ -239,18 +243,22 @@ def _decode(unit: str, word: int) -> Decoded:
         modifiers: dict[str, str] = {}
         for name, modifier in spec.modifiers.items():
             if values[name] == RESERVED:
-                raise IsaError(f"{spec.key} has a reserved value of {name}", 1)
+                raise BifrostError(f"{spec.key} has a reserved value of {name}", Rule.ENCODING)
             if values[name] != modifier.default:
                 modifiers[name] = values[name]
         for index, selector in enumerate(selectors):
             if not spec.operand_masks[index] >> selector & 1:
                 source = selector_name(unit, selector)
-                raise IsaError(f"operand {index} of {spec.key} cannot be {source}", 28)
+                raise BifrostError(
+                    f"operand {index} of {spec.key} cannot be {source}", Rule.OPERAND_SOURCE
+                )
         return Decoded(spec, selectors, modifiers, immediates)
-    raise IsaError(f"{word:#x} is no instruction of the {unit.upper()} unit", 1)
+    raise BifrostError(f"{word:#x} is no instruction of the {unit.upper()} unit", Rule.ENCODING)
 
 
-def _decode_modifiers(spec: Spec, form: Form, word: int, ordering: int) -> dict[str, str] | None:
+def _decode_modifiers(
+    spec: Spec, form: BitPattern, word: int, ordering: int
+) -> dict[str, str] | None:
     """The assignment that gives the form's fields the values that they have in the word."""
     possible = {"ordering": [_ORDERING_NAMES[ordering]]}
     for name, modifier in spec.modifiers.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.isa.errors import IsaError
+from asbru.isa.bifrost.errors import BifrostError, Rule
 
 AUTOMATIC: Final = -1  # The packer works the field out.
 
@@ -88,9 +88,11 @@ class Header:
 def pack_header(header: Header, prefetch: int, message_type: int, next_message_type: int) -> int:
     """The last three arguments stand in for fields that are AUTOMATIC."""
     if not 0 <= header.staging_register < 64:
-        raise IsaError(f"there is no staging register r{header.staging_register}", 50)
+        raise BifrostError(
+            f"there is no staging register r{header.staging_register}", Rule.STAGING_EXISTS
+        )
     if not (0 <= header.slot < 8 and 0 <= header.wait < 256):
-        raise IsaError("scoreboard slots are 0 to 7", 39)
+        raise BifrostError("scoreboard slots are 0 to 7", Rule.MESSAGE_SLOT)
     if header.prefetch != AUTOMATIC:
         prefetch = header.prefetch
     if header.message_type != AUTOMATIC:
@@ -116,7 +118,7 @@ def pack_header(header: Header, prefetch: int, message_type: int, next_message_t
 
 def unpack_header(bits: int) -> Header:
     if bits & _RESERVED_BITS:
-        raise IsaError("reserved bits of the header are set")
+        raise BifrostError("reserved bits of the header are set")
     header = Header(
         flow=bits >> 11 & 7,
         staging_register=bits >> 18 & 63,
@@ -133,5 +135,5 @@ def unpack_header(bits: int) -> Header:
     header.message_type = bits >> 35 & 31
     header.next_message_type = bits >> 40 & 31
     if max(header.message_type, header.next_message_type) >= len(MESSAGE_TYPES):
-        raise IsaError("the header has a reserved message type")
+        raise BifrostError("the header has a reserved message type")
     return header

@@ -22,14 +22,15 @@ from asbru.isa.bifrost.encoding.fields import ADD_NOP, FMA_NOP, encode
 from asbru.isa.bifrost.encoding.header import MESSAGE_TYPES, pack_header
 from asbru.isa.bifrost.encoding.ports import Ports, pack_ports
 from asbru.isa.bifrost.encoding.quadwords import (
-    FETCH_BYTES,
     MAX_TUPLES,
     ClauseBits,
     clause_size,
     pack_clause,
+    padding_after,
 )
 from asbru.isa.bifrost.encoding.selectors import FAU_HIGH, FAU_LOW, FREE_ZERO, has_free_zero
 from asbru.isa.bifrost.encoding.table import FMA
+from asbru.isa.bifrost.errors import BifrostError, Rule
 from asbru.isa.bifrost.program import (
     ANY,
     CONSTANT,
@@ -47,7 +48,6 @@ from asbru.isa.bifrost.program import (
     Tuple,
     successors,
 )
-from asbru.isa.errors import IsaError
 
 _NO_LABEL: Final = -2
 
@@ -80,7 +80,7 @@ class ClausePlan:
     def __init__(self, clause: Clause) -> None:
         count = len(clause.tuples)
         if not 1 <= count <= MAX_TUPLES:
-            raise IsaError(f"a clause has 1 to {MAX_TUPLES} tuples, not {count}", 1)
+            raise BifrostError(f"a clause has 1 to {MAX_TUPLES} tuples, not {count}", Rule.ENCODING)
         self.clause = clause
         self.stored: list[Shared] = []
         self.tuples: list[int] = []
@@ -90,13 +90,15 @@ class ClausePlan:
             for index in range(count):
                 needs.append(_find_needs(clause.tuples[index]))
                 if needs[index].label != _NO_LABEL and index != count - 1:
-                    raise IsaError("only the last tuple of a clause can read a label", 4)
+                    raise BifrostError(
+                        "only the last tuple of a clause can read a label", Rule.LAST_TUPLE
+                    )
             self.label = needs[-1].label
             index = -1
             faus = self._choose_faus(needs)
             for index in range(count):
                 self.tuples.append(self._pack_tuple(index, needs[index], faus[index]))
-        except IsaError as error:
+        except BifrostError as error:
             error.tuple_index = count - 1 if error.rule == 10 else index
             raise
         forced = clause.constants
@@ -121,7 +123,9 @@ class ClausePlan:
             fits = not low or (len(low) == 1 and low[0] & ~15 == constant & 0xFFFFFFFF)
             if fits and (modes[slot] == PC_HIGH or (modes[slot] == PLAIN and not branches)):
                 return FAU_CONSTANT_SLOTS[slot] | (low[0] & 15 if low else 0)
-        raise IsaError("none of the clause's given constants suits the tuple", 22)
+        raise BifrostError(
+            "none of the clause's given constants suits the tuple", Rule.CONSTANT_SPACE
+        )
 
     def _low_word(self, fau: int) -> int:
         """The low word that an FAU index selects, or -1 if it is no constant."""
@@ -130,7 +134,7 @@ class ClausePlan:
         slot = FAU_CONSTANT_SLOTS.index(fau & 0xF0)
         forced = self.clause.constants
         if slot >= (len(self.stored) if forced is None else len(forced)):
-            raise IsaError(f"the clause has no constant {slot}", 22)
+            raise BifrostError(f"the clause has no constant {slot}", Rule.CONSTANT_SPACE)
         return (
             self.stored[slot].bits() if forced is None else forced[slot]
         ) & 0xFFFFFFFF | fau & 15
@@ -161,7 +165,7 @@ class ClausePlan:
 
 
 def pack_program(clauses: list[Clause], padded: bool = True) -> PackedProgram:
-    """Raises IsaError, with the clause, tuple, rule and reason, for what cannot be encoded."""
+    """Raises BifrostError, with the clause, tuple, rule and reason, for what cannot be encoded."""
     plans: list[ClausePlan] = []
     offsets: list[int] = []
     pieces: list[bytes] = []
@@ -174,7 +178,9 @@ def pack_program(clauses: list[Clause], padded: bool = True) -> PackedProgram:
         types = [message_type(clause) for clause in clauses]
         for index, plan in enumerate(plans):
             if plan.label != _NO_LABEL and not 0 <= plan.label < len(clauses):
-                raise IsaError(f"there is no clause {plan.label} to branch to", 55)
+                raise BifrostError(
+                    f"there is no clause {plan.label} to branch to", Rule.BRANCH_TARGET
+                )
             distance = 0 if plan.label == _NO_LABEL else offsets[plan.label] - offsets[index]
             following = successors(clauses, index)
             branch = plan.clause.branch()
@@ -182,11 +188,11 @@ def pack_program(clauses: list[Clause], padded: bool = True) -> PackedProgram:
             next_type = types[following[0]] if following else 0
             header = pack_header(plan.clause.header, int(prefetch), types[index], next_type)
             pieces.append(plan.finish(header, distance))
-    except IsaError as error:
+    except BifrostError as error:
         error.clause = index
         raise
     if plans and padded:
-        pieces.append(bytes(FETCH_BYTES - plans[-1].size))
+        pieces.append(bytes(padding_after(plans[-1].size)))
     return PackedProgram(b"".join(pieces), offsets)
 
 
@@ -213,60 +219,72 @@ def _find_needs(pair: Tuple) -> _Needs:
             _claim_fau(needs, FAU_ATEST)
         _add_needs(pair.add, needs, False)
     if len(needs.registers) > 3:
-        raise IsaError(f"the tuple reads {len(needs.registers)} registers; 3 is the limit", 8)
+        raise BifrostError(
+            f"the tuple reads {len(needs.registers)} registers; 3 is the limit", Rule.READ_PORTS
+        )
     branches = needs.label != _NO_LABEL
     if len(needs.words) + int(branches) > 2:
         limit = "one constant beside a label" if branches else "two constants"
-        raise IsaError(f"a tuple can read {limit}", 23 if branches else 19)
+        raise BifrostError(
+            f"a tuple can read {limit}", Rule.LABEL_CONSTANT if branches else Rule.ONE_FAU
+        )
     if (needs.words or branches) and (0 < needs.fau < 0x20 or needs.fau >= 0x80):
-        rule = 25 if needs.fau == FAU_ATEST else 23 if branches else 19
-        raise IsaError("a constant or label shares a tuple with a uniform or special value", rule)
+        rule = (
+            Rule.ATEST_DATUM
+            if needs.fau == FAU_ATEST
+            else Rule.LABEL_CONSTANT
+            if branches
+            else Rule.ONE_FAU
+        )
+        raise BifrostError(
+            "a constant or label shares a tuple with a uniform or special value", rule
+        )
     return needs
 
 
 def _add_needs(instruction: Instruction, needs: _Needs, on_fma: bool) -> None:
     spec = instruction.spec
     if (spec.unit == FMA) != on_fma:
-        raise IsaError(f"{spec.key} is on the wrong unit", 1)
+        raise BifrostError(f"{spec.key} is on the wrong unit", Rule.ENCODING)
     if len(instruction.operands) != len(spec.operand_masks):
-        raise IsaError(f"{spec.key} takes {len(spec.operand_masks)} operands", 1)
+        raise BifrostError(f"{spec.key} takes {len(spec.operand_masks)} operands", Rule.ENCODING)
     if instruction.destination > 63:
-        raise IsaError(f"there is no register r{instruction.destination}", 49)
+        raise BifrostError(f"there is no register r{instruction.destination}", Rule.REGISTER_EXISTS)
     for index, operand in enumerate(instruction.operands):
         kind, value = operand.kind, operand.value
         if kind == REGISTER:
             if not 0 <= value < 64:
-                raise IsaError(f"there is no register r{value}", 49)
+                raise BifrostError(f"there is no register r{value}", Rule.REGISTER_EXISTS)
             if value not in needs.registers:
                 needs.registers.append(value)
         elif kind == UNIFORM:
             if not 0 <= value < 256:
-                raise IsaError(f"there is no uniform word {value}", 19)
+                raise BifrostError(f"there is no uniform word {value}", Rule.ONE_FAU)
             _claim_fau(needs, 0x80 | value >> 1)
         elif kind == SPECIAL:
             _claim_fau(needs, value >> 1)
         elif kind == LABEL and value != END:
             if needs.label not in (_NO_LABEL, value):
-                raise IsaError("a tuple can read one label", 23)
+                raise BifrostError("a tuple can read one label", Rule.LABEL_CONSTANT)
             needs.label = value
         elif kind in (CONSTANT, LABEL):
             word = value if kind == CONSTANT else 0
             if not 0 <= word <= 0xFFFFFFFF:
-                raise IsaError(f"the constant {word:#x} is not 32 bits, unsigned", 19)
+                raise BifrostError(f"the constant {word:#x} is not 32 bits, unsigned", Rule.ONE_FAU)
             free = word == 0 and (instruction.word >= 0 or has_free_zero(spec, index))
             if not free and word not in needs.words:
                 needs.words.append(word)
         elif kind == PASSTHROUGH:
             if value == T and on_fma:
-                raise IsaError("only the ADD unit can read t", 28)
+                raise BifrostError("only the ADD unit can read t", Rule.OPERAND_SOURCE)
         elif kind != ANY and instruction.word < 0:
-            raise IsaError("an address must be that of a clause", 55)
+            raise BifrostError("an address must be that of a clause", Rule.BRANCH_TARGET)
 
 
 def _claim_fau(needs: _Needs, fau: int) -> None:
     if needs.fau >= 0 and needs.fau != fau:
-        rule = 25 if FAU_ATEST in (fau, needs.fau) else 19
-        raise IsaError("a tuple can read only one uniform pair or special value", rule)
+        rule = Rule.ATEST_DATUM if FAU_ATEST in (fau, needs.fau) else Rule.ONE_FAU
+        raise BifrostError("a tuple can read only one uniform pair or special value", rule)
     needs.fau = fau
 
 
@@ -278,7 +296,9 @@ def _fau_index(needs: _Needs, shared: Shared | None) -> int:
     if needs.fau < 0:
         return fau
     if (needs.fau ^ fau) & (0xFF if low else 0xF0):
-        raise IsaError("the tuple's FAU index is taken, so it cannot read its constant", 19)
+        raise BifrostError(
+            "the tuple's FAU index is taken, so it cannot read its constant", Rule.ONE_FAU
+        )
     return needs.fau
 
 
@@ -300,7 +320,7 @@ def _encode(instruction: Instruction, reads: tuple[int, int, int], low_word: int
         kind, value = operand.kind, operand.value
         if kind == REGISTER:
             if value != port0 and value != port1 and value != port2:
-                raise IsaError(f"r{value} is on no port", 13)
+                raise BifrostError(f"r{value} is on no port", Rule.PORT_ENABLED)
             selectors.append(0 if value == port0 else 1 if value == port1 else 2)
         elif kind == PASSTHROUGH:
             selectors.append(value)

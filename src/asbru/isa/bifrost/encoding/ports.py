@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Final
 
+from asbru.isa.bifrost.errors import BifrostError, Rule
 from asbru.isa.bifrost.program import HIGH_HALF, LOW_HALF, WHOLE
-from asbru.isa.errors import IsaError
 
 # mode: (port 2 reads, mask of the FMA write, mask of the ADD write)
 _MODES: Final[dict[int, tuple[bool, int, int]]] = {
@@ -58,9 +58,9 @@ def pack_ports(ports: Ports, first: bool) -> int:
     port0, port1, port2 = ports.reads
     both = ports.fma_mask != 0 and ports.add_mask != 0
     if both and first:
-        raise IsaError("the last tuple of a clause writes two registers", 10)
+        raise BifrostError("the last tuple of a clause writes two registers", Rule.LAST_WRITE)
     if both and port2 >= 0:
-        raise IsaError("three register reads follow two register writes", 9)
+        raise BifrostError("three register reads follow two register writes", Rule.SHARED_PORTS)
     mode = _MODE_OF[port2 >= 0, ports.fma_mask, ports.add_mask]
     reg3 = ports.add_write if ports.add_mask else ports.fma_write
     reg2 = ports.fma_write if both else port2
@@ -68,13 +68,13 @@ def pack_ports(ports: Ports, first: bool) -> int:
         reg2 = reg3 = max(reg2, reg3, 0)
         control = mode - 8 if first else (_IDLE_LATER if mode == _IDLE_FIRST else mode) - 16
     elif reg2 == reg3 and not first and mode not in (8, 10):
-        clash = "both units write" if both else "the next tuple reads on port 2 the new value of"
-        raise IsaError(f"{clash} r{reg2}", 12)
+        conflict = "both units write" if both else "the next tuple reads on port 2 the new value of"
+        raise BifrostError(f"{conflict} r{reg2}", Rule.PORT_CONFLICT)
     else:
         control = mode
     if port1 >= 0:
         if not 0 <= port0 < port1:
-            raise IsaError("port 0 must hold a lower register than port 1", 11)
+            raise BifrostError("port 0 must hold a lower register than port 1", Rule.PORT_ORDER)
         reg0, reg1 = (port0, port1) if port0 < 32 else (63 - port0, 63 - port1)
     else:
         reg0 = max(port0, 0) & 31
@@ -94,12 +94,14 @@ def unpack_ports(block: int, first: bool) -> Ports:
     if first:
         mode = control if control < 8 else control + 8
         if mode >= 16 and reg2 != reg3:
-            raise IsaError("the first tuple must name one register on ports 2 and 3", 12)
+            raise BifrostError(
+                "the first tuple must name one register on ports 2 and 3", Rule.PORT_CONFLICT
+            )
     else:
         mode = control + 16 if reg2 == reg3 else control
     use = _MODES.get(_LATER_MODES.get(mode, mode))
     if use is None:
-        raise IsaError(f"the register block has the reserved mode {mode}")
+        raise BifrostError(f"the register block has the reserved mode {mode}")
     reads_port2, fma_mask, add_mask = use
     ports = Ports((port0, port1, reg2 if reads_port2 else -1))
     ports.fma_mask, ports.add_mask = fma_mask, add_mask

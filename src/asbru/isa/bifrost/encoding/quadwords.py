@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.isa.errors import IsaError
+from asbru.isa.bifrost.errors import BifrostError, Rule
 
 MAX_TUPLES: Final = 8
 QUADWORD: Final = 16
-FETCH_BYTES: Final = 128  # read from the start of the last clause, so they must exist
+_FETCH_BYTES: Final = 128
 
 # Each of these is indexed by the number of tuples.
 TUPLE_QUADWORDS: Final = (0, 1, 2, 3, 3, 4, 5, 5, 6)
@@ -95,13 +95,21 @@ def _triple(bits: ClauseBits, first: int, last: int) -> list[int]:
     return words
 
 
+def padding_after(last_clause_size: int) -> int:
+    """The hardware fetches 128 bytes from the start of every clause, so they must exist."""
+    return _FETCH_BYTES - last_clause_size
+
+
 def pack_clause(bits: ClauseBits) -> bytes:
     tuples = bits.tuples
     count = len(tuples)
     inline = INLINE_CONSTANTS[count]
     pairs, odd = divmod(len(bits.constants) - inline, 2)
     if odd or not 0 <= pairs <= len(_POSITIONS[count]):
-        raise IsaError(f"{count} tuples cannot have {len(bits.constants)} stored constants", 22)
+        raise BifrostError(
+            f"{count} tuples cannot have {len(bits.constants)} stored constants",
+            Rule.CONSTANT_SPACE,
+        )
     last = 0 if pairs else _LAST
     tag = (last | 0x08 if count == 1 else 0x28) | tuples[0] >> 75
     words = [_quadword(tag, tuples[0], bits.header)]
@@ -125,8 +133,8 @@ def unpack_clause(code: bytes, offset: int) -> ClauseBits:
     position = offset
     ended = False
     while not ended:
-        if position + QUADWORD > len(code) or position - offset >= FETCH_BYTES:
-            raise IsaError("the clause has no last quadword")
+        if position + QUADWORD > len(code) or position - offset >= _FETCH_BYTES:
+            raise BifrostError("the clause has no last quadword")
         ended = _read_quadword(int.from_bytes(code[position : position + QUADWORD], "little"), bits)
         position += QUADWORD
     count = len(bits.tuples)
@@ -135,7 +143,7 @@ def unpack_clause(code: bytes, offset: int) -> ClauseBits:
         or len(bits.constants) < INLINE_CONSTANTS[count]
         or pack_clause(bits) != code[offset:position]
     ):
-        raise IsaError("the quadwords do not form a clause")
+        raise BifrostError("the quadwords do not form a clause")
     return bits
 
 
@@ -149,7 +157,7 @@ def _read_quadword(word: int, bits: ClauseBits) -> bool:
     ends = bool(tag & _LAST)
     if not tuples:
         if tag & 0x80 or kind not in (1, 5):
-            raise IsaError(f"a clause cannot start with the tag {tag:#04x}")
+            raise BifrostError(f"a clause cannot start with the tag {tag:#04x}")
         bits.header = rest
         tuples.append(first | (tag & 7) << 75)
     elif tag & 0x80:
@@ -166,7 +174,7 @@ def _read_quadword(word: int, bits: ClauseBits) -> bool:
         tuples.append(first | (tag & 7) << 75)
         bits.constants[0] |= rest << 19
     elif kind != 0 or tag & 7 in (0, 2):
-        raise IsaError(f"the tag {tag:#04x} is out of place")
+        raise BifrostError(f"the tag {tag:#04x} is out of place")
     elif tag & 7 == 3:
         tuples.append(first | rest >> 42 << 75)
     else:

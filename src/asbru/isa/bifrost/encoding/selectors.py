@@ -16,7 +16,7 @@ FAU_HIGH: Final = 5
 
 _PORTS_ONLY: Final = 0b111
 
-# Rule 33: the lane selections that work on `t`, for any operand or only operand 1.
+# The lane selections that work on `t`, for any operand or only operand 1.
 _T_SELECTIONS: Final[list[tuple[str, int, str]]] = [
     ("F16_TO_F32 F16_TO_S32 F16_TO_U32 S16_TO_F32 S16_TO_S32 U16_TO_F32 U16_TO_U32", -1, "h0"),
     ("MKVEC.v2i16", -1, "h0"),
@@ -49,7 +49,7 @@ def has_free_zero(spec: Spec, operand: int) -> bool:
 
 
 def t_selection_works(spec: Spec, modifiers: dict[str, str], operand: int) -> bool:
-    """Rule 33, for an operand and modifiers as they are stored."""
+    """Whether an operand, with its modifiers as stored, may select its lanes from `t`."""
     if spec.unit != ADD or spec.name not in _T_SELECTION_OF:
         return True
     only, options = _T_SELECTION_OF[spec.name]
@@ -63,7 +63,7 @@ def t_selection_works(spec: Spec, modifiers: dict[str, str], operand: int) -> bo
 
 
 def allowed_selectors(spec: Spec, modifiers: dict[str, str], gpu: Gpu) -> list[int]:
-    """For each operand, a mask of the selectors that are legal under every rule (21, 28-33).
+    """For each operand, a mask of the selectors that are legal under every rule.
 
     Bit T of an ADD operand's mask says that it may read `t`. The list is shared: do not change it.
     """

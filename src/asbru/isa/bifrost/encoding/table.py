@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 from typing import Final
 
@@ -56,7 +57,7 @@ class Field:
         self.values = values
 
 
-class Form:
+class BitPattern:
     """One encoding of an instruction. `copies` says where it stores modifiers directly."""
 
     __slots__ = ("copies", "exact", "fields", "mask", "when")
@@ -105,7 +106,7 @@ class Spec:
         self.has_result = True
         self.is_branch = name == "JUMP" or name.startswith("BRANCH")
         self.swaps: list[Swap] = []
-        self.forms: list[Form] = []
+        self.forms: list[BitPattern] = []
 
     def __repr__(self) -> str:
         return self.key
@@ -128,14 +129,10 @@ class _Table:
                     self.option_sets[words[0]] = words[1:]
 
 
-_tables: Final[list[_Table]] = []
-
-
+@cache
 def _table() -> _Table:
     # Not made on import, where a compiled module does not know its own path yet.
-    if not _tables:
-        _tables.append(_Table())
-    return _tables[0]
+    return _Table()
 
 
 def lookup(unit: str, name: str) -> Spec | None:
@@ -181,7 +178,7 @@ def _parse(spec: Spec, declaration: str) -> Spec:
             spec.swaps[-1].rewrites[words[0]] = {pair[0]: pair[1] for pair in pairs}
         elif keyword == "form":
             mask_bits = words[0].replace("0", "1").replace(".", "0")
-            spec.forms.append(Form(int(mask_bits, 2), int(words[0].replace(".", "0"), 2)))
+            spec.forms.append(BitPattern(int(mask_bits, 2), int(words[0].replace(".", "0"), 2)))
         else:
             _parse_form_line(spec.forms[-1], keyword, words)
     return spec
@@ -203,7 +200,7 @@ def _parse_attribute(spec: Spec, attribute: str) -> None:
         spec.staging_count = counts[value] if value in counts else int(value)
 
 
-def _parse_form_line(form: Form, keyword: str, words: list[str]) -> None:
+def _parse_form_line(form: BitPattern, keyword: str, words: list[str]) -> None:
     if keyword == "when":
         form.when = _rows(words[0], words[2:])
     elif keyword == "store":

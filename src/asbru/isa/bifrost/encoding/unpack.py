@@ -16,6 +16,7 @@ from asbru.isa.bifrost.encoding.header import unpack_header
 from asbru.isa.bifrost.encoding.ports import Ports, unpack_ports
 from asbru.isa.bifrost.encoding.quadwords import clause_size, unpack_clause
 from asbru.isa.bifrost.encoding.table import ADD, FMA
+from asbru.isa.bifrost.errors import BifrostError, Rule
 from asbru.isa.bifrost.program import (
     ADDRESS,
     ADDRESS_HIGH,
@@ -31,11 +32,10 @@ from asbru.isa.bifrost.program import (
     Operand,
     Tuple,
 )
-from asbru.isa.errors import IsaError
 
 
-def lift_program(code: bytes, start: int = 0, end: int = -1) -> list[Clause]:
-    """The clauses from byte `start` up to padding or `end`. Raises IsaError if bits are invalid.
+def decode_program(code: bytes, start: int = 0, end: int = -1) -> list[Clause]:
+    """The clauses from byte `start` up to padding or `end`. Invalid bits raise BifrostError.
 
     Labels index the list. A branch to the end of the program has the CONSTANT 0 as its target.
     """
@@ -44,8 +44,8 @@ def lift_program(code: bytes, start: int = 0, end: int = -1) -> list[Clause]:
     offset = start
     while offset < limit and any(code[offset : offset + 4]):
         try:
-            clause = lift_clause(code, offset)
-        except IsaError as error:
+            clause = decode_clause(code, offset)
+        except BifrostError as error:
             error.clause = len(clauses)
             raise
         clauses.append(clause)
@@ -54,7 +54,7 @@ def lift_program(code: bytes, start: int = 0, end: int = -1) -> list[Clause]:
     return clauses
 
 
-def lift_clause(code: bytes, offset: int) -> Clause:
+def decode_clause(code: bytes, offset: int) -> Clause:
     """One clause, with every PC-relative operand as an ADDRESS. All its choices are recorded."""
     bits = unpack_clause(code, offset)
     count = len(bits.tuples)
@@ -68,8 +68,10 @@ def lift_clause(code: bytes, offset: int) -> Clause:
     for index, word in enumerate(bits.tuples):
         try:
             fau = _fau_operands(word & 0xFF, bits.constants, modes, offset)
-            clause.tuples.append(_lift_tuple(word, blocks[index], blocks[(index + 1) % count], fau))
-        except IsaError as error:
+            clause.tuples.append(
+                _decode_tuple(word, blocks[index], blocks[(index + 1) % count], fau)
+            )
+        except BifrostError as error:
             error.tuple_index = index
             raise
     return clause
@@ -97,12 +99,12 @@ def _fau_operands(fau: int, constants: list[int], modes: list[int], pc: int) -> 
     if fau == FAU_ZERO:
         return [Operand(CONSTANT, 0), Operand(CONSTANT, 0)]
     if fau == 7 or 0x10 <= fau < 0x20:
-        raise IsaError(f"the FAU index {fau:#04x} is reserved", 19)
+        raise BifrostError(f"the FAU index {fau:#04x} is reserved", Rule.ONE_FAU)
     if fau < 0x10:
         return [Operand(SPECIAL, 2 * fau), Operand(SPECIAL, 2 * fau + 1)]
     slot = FAU_CONSTANT_SLOTS.index(fau & 0xF0)
     if slot >= len(constants):
-        raise IsaError(f"the clause has no constant {slot}", 22)
+        raise BifrostError(f"the clause has no constant {slot}", Rule.CONSTANT_SPACE)
     value = constants[slot] | fau & 15
     mode = modes[slot]
     if mode == PC_64:
@@ -116,29 +118,31 @@ def _fau_operands(fau: int, constants: list[int], modes: list[int], pc: int) -> 
     return [low, high]
 
 
-def _lift_tuple(word: int, ports: Ports, following: Ports, fau: list[Operand]) -> Tuple:
+def _decode_tuple(word: int, ports: Ports, following: Ports, fau: list[Operand]) -> Tuple:
     fma_word, add_word = word >> 35 & 0x7FFFFF, word >> 58
     pair = Tuple(None, None, word & 0xFF)
     pair.ports = ports.reads
     if fma_word != FMA_NOP or following.fma_mask:
-        pair.fma = _lift_instruction(FMA, fma_word, ports, fau)
+        pair.fma = _decode_instruction(FMA, fma_word, ports, fau)
         if following.fma_mask:
             pair.fma.destination, pair.fma.write_mask = following.fma_write, following.fma_mask
     if add_word != ADD_NOP or following.add_mask:
-        pair.add = _lift_instruction(ADD, add_word, ports, fau)
+        pair.add = _decode_instruction(ADD, add_word, ports, fau)
         if following.add_mask:
             pair.add.destination, pair.add.write_mask = following.add_write, following.add_mask
     return pair
 
 
-def _lift_instruction(unit: str, word: int, ports: Ports, fau: list[Operand]) -> Instruction:
+def _decode_instruction(unit: str, word: int, ports: Ports, fau: list[Operand]) -> Instruction:
     decoded = decode(unit, word)
     operands: list[Operand] = []
     for selector in decoded.selectors:
         if selector < 3:
             register = ports.reads[selector]
             if register < 0:
-                raise IsaError(f"{decoded.spec.key} reads port {selector}, which is off", 13)
+                raise BifrostError(
+                    f"{decoded.spec.key} reads port {selector}, which is off", Rule.PORT_ENABLED
+                )
             operands.append(Operand(REGISTER, register))
         elif selector in (4, 5):
             operands.append(Operand(fau[selector - 4].kind, fau[selector - 4].value))

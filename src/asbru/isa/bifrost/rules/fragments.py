@@ -6,6 +6,7 @@ from typing import Final
 
 from asbru.isa.abi import BLEND_COLOUR, BLEND_RETURN, CLOBBERED_BY_BLEND, lowest_register
 from asbru.isa.bifrost.effects import destination_mask, port_reads, port_writes
+from asbru.isa.bifrost.errors import BifrostError, Rule
 from asbru.isa.bifrost.graph import Graph
 from asbru.isa.bifrost.program import (
     FAU_BLEND,
@@ -18,7 +19,6 @@ from asbru.isa.bifrost.program import (
     Instruction,
     T,
 )
-from asbru.isa.errors import IsaError
 
 # The steps of the epilogue, in order. Each is also a bit of the data flow.
 _STEPS: Final = ("a memory write or DISCARD", "ATEST", "ZS_EMIT", "BLEND")
@@ -29,7 +29,7 @@ _T0: Final = 1 << 64 + T0
 _T1: Final = 1 << 64 + T1
 
 
-def check_fragment(graph: Graph) -> list[IsaError]:
+def check_fragment(graph: Graph) -> list[BifrostError]:
     return _check_order(graph) + _check_blends(graph) + _check_helpers(graph) + _check_skips(graph)
 
 
@@ -55,72 +55,92 @@ def _step(clause: Clause) -> int:
     return -1
 
 
-def _check_order(graph: Graph) -> list[IsaError]:
+def _check_order(graph: Graph) -> list[BifrostError]:
     steps = [_step(clause) for clause in graph.clauses]
 
     def run(index: int, done: int) -> int:
         step = steps[index]
         return done if step < 0 else (done & ~_UNTESTED if step == 1 else done) | 1 << step
 
-    found: list[IsaError] = []
+    found: list[BifrostError] = []
     for index, done in enumerate(graph.forward(_UNTESTED, run)):
         step = steps[index]
         latest = (done & ~_UNTESTED).bit_length() - 1
         if 0 <= step < latest or step == latest == 1:
-            found.append(IsaError(f"{_STEPS[step]} comes after {_STEPS[latest]}", 48, index))
+            found.append(
+                BifrostError(
+                    f"{_STEPS[step]} comes after {_STEPS[latest]}", Rule.FRAGMENT_ORDER, index
+                )
+            )
         elif step > 1 and done & _UNTESTED:
-            found.append(IsaError(f"{_STEPS[step]} is reached without ATEST", 48, index))
+            found.append(
+                BifrostError(f"{_STEPS[step]} is reached without ATEST", Rule.FRAGMENT_ORDER, index)
+            )
     return found
 
 
-def _check_blends(graph: Graph) -> list[IsaError]:
+def _check_blends(graph: Graph) -> list[BifrostError]:
     blends = [_step(clause) == _STEPS.index("BLEND") for clause in graph.clauses]
 
     def run(index: int, lost: int) -> int:
         return CLOBBERED_BY_BLEND if blends[index] else lost & ~graph.definitions[index]
 
-    found: list[IsaError] = []
+    found: list[BifrostError] = []
     for index, lost in enumerate(graph.forward(0, run)):
         clause = graph.clauses[index]
         for at, pair in enumerate(clause.tuples):
-            if clash := port_reads(pair) & lost:
-                reason = f"r{lowest_register(clash)} does not survive a BLEND"
-                found.append(IsaError(reason, 53, index, at))
+            if conflict := port_reads(pair) & lost:
+                reason = f"r{lowest_register(conflict)} does not survive a BLEND"
+                found.append(BifrostError(reason, Rule.BLEND_CALL, index, at))
             lost &= ~port_writes(pair)
         message = clause.message()
         if blends[index] and message is not None:
             at = graph.staging[index].tuple_index
             if blend_target(clause) < 0:
-                found.append(IsaError("BLEND must read a blend descriptor", 26, index, at))
+                found.append(
+                    BifrostError(
+                        "BLEND must read a blend descriptor", Rule.BLEND_DESCRIPTOR, index, at
+                    )
+                )
             if (
                 clause.header.staging_register != BLEND_COLOUR
                 or message.destination != BLEND_RETURN
             ):
-                found.append(IsaError("BLEND must stage from r0 and write r48", 53, index, at))
+                found.append(
+                    BifrostError(
+                        "BLEND must stage from r0 and write r48", Rule.BLEND_CALL, index, at
+                    )
+                )
     return found
 
 
-def _check_helpers(graph: Graph) -> list[IsaError]:
+def _check_helpers(graph: Graph) -> list[BifrostError]:
     indices = range(len(graph.clauses))
     needed = graph.reaches([graph.needs_helpers(index) for index in indices])
     possible = graph.reaches([graph.may_need_helpers(index) for index in indices])
-    found: list[IsaError] = []
+    found: list[BifrostError] = []
     for index, clause in enumerate(graph.clauses):
         if clause.header.terminate and needed[index]:
-            found.append(IsaError("td ends helper lanes that are still needed", 61, index))
+            found.append(
+                BifrostError("td ends helper lanes that are still needed", Rule.HELPER_LANES, index)
+            )
         elif not clause.header.terminate and not possible[index] and not graph.successors[index]:
-            found.append(IsaError("td is never set, so discarded threads go on", 61, index))
+            found.append(
+                BifrostError(
+                    "td is never set, so discarded threads go on", Rule.HELPER_LANES, index
+                )
+            )
     return found
 
 
-def _check_skips(graph: Graph) -> list[IsaError]:
-    found: list[IsaError] = []
+def _check_skips(graph: Graph) -> list[BifrostError]:
+    found: list[BifrostError] = []
     after = graph.backward(lambda index, needed: _needed_by_helpers(graph, index, needed))
     for index, needed in enumerate(after):
         message, staging = graph.clauses[index].message(), graph.staging[index]
         if message is not None and "skip" in message.modifiers and needed & staging.writes:
             reason = "helper lanes need the result that `skip` denies them"
-            found.append(IsaError(reason, 62, index, staging.tuple_index))
+            found.append(BifrostError(reason, Rule.SKIP, index, staging.tuple_index))
     return found
 
 

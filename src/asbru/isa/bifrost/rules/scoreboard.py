@@ -6,9 +6,9 @@ from typing import Final
 
 from asbru.isa.abi import ALL_REGISTERS, BARRIER_SLOT, lowest_register
 from asbru.isa.bifrost.effects import port_reads, port_writes
+from asbru.isa.bifrost.errors import BifrostError, Rule
 from asbru.isa.bifrost.graph import Graph
 from asbru.isa.bifrost.program import CONSTANT, REGISTER, UNIFORM, Instruction
-from asbru.isa.errors import IsaError
 
 # What is in flight is one bit set, with a group of bits for each slot: the registers that its
 # messages will write, those that they have yet to read, and these flags.
@@ -34,13 +34,13 @@ def required_waits(message: Instruction | None) -> int:
     return sum([1 << slot for slot in slots])
 
 
-def check_scoreboard(graph: Graph, entry_waits: int) -> list[IsaError]:
+def check_scoreboard(graph: Graph, entry_waits: int) -> list[BifrostError]:
     """`entry_waits` has the slots, of 6 and 7, that are waited for before the first clause."""
     older = _OLDER_FRAGMENTS << _GROUP * 6 | _OLDER_FRAGMENTS << _GROUP * 7
     states = graph.forward(
         _wait(older, entry_waits), lambda index, state: _run(graph, index, state)
     )
-    found: list[IsaError] = []
+    found: list[BifrostError] = []
     for index, state in enumerate(states):
         for error in _check_clause(graph, index, state):
             error.clause = index
@@ -68,11 +68,11 @@ def _run(graph: Graph, index: int, state: int) -> int:
     return _wait(state, clause.header.wait)
 
 
-def _check_clause(graph: Graph, index: int, state: int) -> list[IsaError]:
+def _check_clause(graph: Graph, index: int, state: int) -> list[BifrostError]:
     clause, staging = graph.clauses[index], graph.staging[index]
     message = clause.message()
     name = "" if message is None else message.spec.name
-    found: list[IsaError] = []
+    found: list[BifrostError] = []
     for slot in range(8):
         group = state >> _GROUP * slot & _GROUP_MASK
         if not group:
@@ -81,29 +81,42 @@ def _check_clause(graph: Graph, index: int, state: int) -> list[IsaError]:
             reads, writes = port_reads(pair), port_writes(pair)
             if at == staging.tuple_index:
                 reads, writes = reads | staging.reads, writes | staging.writes
-            if clash := (reads | writes) & group & ALL_REGISTERS:
-                reason = f"r{lowest_register(clash)} is used before slot {slot} is waited for"
-                found.append(IsaError(reason, 36, index, at))
-            elif clash := writes & group >> _READS & ALL_REGISTERS:
-                reason = f"r{lowest_register(clash)} is overwritten before a message has read it"
-                found.append(IsaError(reason, 37, index, at))
+            if conflict := (reads | writes) & group & ALL_REGISTERS:
+                reason = f"r{lowest_register(conflict)} is used before slot {slot} is waited for"
+                found.append(BifrostError(reason, Rule.WAIT_FOR_RESULT, index, at))
+            elif conflict := writes & group >> _READS & ALL_REGISTERS:
+                reason = f"r{lowest_register(conflict)} is overwritten before a message has read it"
+                found.append(BifrostError(reason, Rule.WAIT_FOR_READ, index, at))
         at = staging.tuple_index
         if group & _BUSY and (slot == BARRIER_SLOT or name == "BARRIER"):
             side = "after" if slot == BARRIER_SLOT else "before"
-            found.append(IsaError(f"slot {slot} must be waited for {side} BARRIER", 41, index))
+            found.append(
+                BifrostError(
+                    f"slot {slot} must be waited for {side} BARRIER", Rule.BARRIER_WAITS, index
+                )
+            )
         if group & _VARYING and message is not None and message.spec.message == "varying":
             found.append(
-                IsaError(f"a varying load on slot {slot} is still in flight", 45, index, at)
+                BifrostError(
+                    f"a varying load on slot {slot} is still in flight",
+                    Rule.VARYING_ORDER,
+                    index,
+                    at,
+                )
             )
         if group & _OLDER_FRAGMENTS and required_waits(message) >> slot & 1:
             reason = f"slot {slot} must be waited for before {name}"
-            found.append(IsaError(reason, 42 if index else 43, index, at))
+            found.append(
+                BifrostError(
+                    reason, Rule.TILE_WAITS if index else Rule.FIRST_CLAUSE_WAITS, index, at
+                )
+            )
     return found
 
 
-def _check_memory_order(graph: Graph) -> list[IsaError]:
-    """Rule 44, where it is certain: the same address operands, unchanged, in straight-line code."""
-    found: list[IsaError] = []
+def _check_memory_order(graph: Graph) -> list[BifrostError]:
+    """Overlapping accesses, where they are certain: the same address in straight-line code."""
+    found: list[BifrostError] = []
     in_flight: dict[str, tuple[int, int, bool]] = {}  # address: slot, its registers, whether stored
     for index, clause in enumerate(graph.clauses):
         if graph.predecessors[index] != [index - 1]:
@@ -118,7 +131,7 @@ def _check_memory_order(graph: Graph) -> list[IsaError]:
             earlier = in_flight.get(address)
             if earlier is not None and not registers & written and (stores or earlier[2]):
                 reason = f"an access to the same address on slot {earlier[0]} is still in flight"
-                found.append(IsaError(reason, 44, index, at))
+                found.append(BifrostError(reason, Rule.MEMORY_ORDER, index, at))
             in_flight[address] = (clause.header.slot, registers, stores)
         in_flight = {
             key: access

@@ -11,6 +11,7 @@ from asbru.isa.bifrost.effects import destination_mask
 from asbru.isa.bifrost.encoding.header import FLOW_END, FLOW_NEXT, FLOW_RECONVERGE
 from asbru.isa.bifrost.encoding.pack import ClausePlan
 from asbru.isa.bifrost.encoding.table import FMA
+from asbru.isa.bifrost.errors import BifrostError, Rule
 from asbru.isa.bifrost.graph import Graph
 from asbru.isa.bifrost.program import (
     PASSTHROUGH,
@@ -26,19 +27,18 @@ from asbru.isa.bifrost.program import (
 )
 from asbru.isa.bifrost.rules.clauses import check_clause
 from asbru.isa.bifrost.rules.scoreboard import required_waits
-from asbru.isa.errors import IsaError
 from asbru.isa.gpus import Gpu
 
 
 def extend_clause(clause: Clause, group: list[Instruction], gpu: Gpu) -> Clause:
-    """A copy of the clause with one more instruction, or FMA and ADD pair; else an IsaError."""
+    """A copy of the clause with one more instruction, or FMA and ADD pair; else an BifrostError."""
     tuples = clause.tuples
     fma = group[0] if group[0].spec.unit == FMA else None
     add = group[-1] if group[-1].spec.unit != FMA else None
     if fma is None and tuples and tuples[-1].add is None:
         try:
             return _with_tuple(clause, tuples[:-1], tuples[-1].fma, add, gpu)
-        except IsaError:
+        except BifrostError:
             pass
     previous = tuples[-1] if tuples else Tuple()
     return _with_tuple(clause, tuples, _forwarded(fma, previous, None), add, gpu)
@@ -79,7 +79,7 @@ def _forwarded(
         for writer, name in ((partner, T), (previous.add, T1), (previous.fma, T0)):
             if operand.kind == REGISTER and writer and writer.destination == operand.value:
                 if writer.write_mask != WHOLE:
-                    raise IsaError("a half write has no passthrough", 14)
+                    raise BifrostError("a half write has no passthrough", Rule.WRITE_LATENCY)
                 operand = Operand(PASSTHROUGH, name)
         operands.append(operand)
     copy = Instruction(

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Final
 
+from asbru.isa.architecture import ListedProgram
 from asbru.isa.bifrost.encoding.constants import store_constants
 from asbru.isa.bifrost.encoding.pack import ClausePlan
-from asbru.isa.bifrost.encoding.quadwords import FETCH_BYTES, QUADWORD, unpack_clause
+from asbru.isa.bifrost.encoding.quadwords import QUADWORD, padding_after, unpack_clause
 from asbru.isa.bifrost.encoding.selectors import FAU_LOW, FREE_ZERO
 from asbru.isa.bifrost.encoding.table import ADD, FMA
-from asbru.isa.bifrost.encoding.unpack import find_labels, lift_clause
+from asbru.isa.bifrost.encoding.unpack import decode_clause, find_labels
+from asbru.isa.bifrost.errors import BifrostError
 from asbru.isa.bifrost.program import (
     CONSTANT,
     FAU_ZERO,
@@ -20,85 +22,46 @@ from asbru.isa.bifrost.program import (
     Tuple,
 )
 from asbru.isa.bifrost.text.syntax import clause_label, format_header, format_slot
-from asbru.isa.errors import IsaError
 
 _BLOCK: Final = (1 << 35) - 256
 _FMA_WORD: Final = (1 << 23) - 1 << 35
 _ADD_WORD: Final = (1 << 20) - 1 << 58
 
 
-class Disassembly:
-    """`problems` says, with byte offsets, what could be shown only as raw bytes."""
-
-    def __init__(self) -> None:
-        self.lines: list[str] = []
-        self.problems: list[str] = []
-        self.programs: list[tuple[int, int]] = []  # where each starts and ends
-
-
-def disassemble_code(code: bytes, result: Disassembly, start: int = 0, end: int = -1) -> None:
-    """Add to `result` the programs, each with its padding, between two byte offsets."""
-    code = code if end < 0 else code[:end]
-    offset = start
-    after_program = False
-    while offset < len(code):
-        clauses, problem = _lift_run(code, offset)
-        if not clauses:
-            if problem:
-                result.problems.append(f"byte {offset}: {problem}")
-            note = f"  // {problem}" if problem else ""
-            result.lines.append(f".bytes {code[offset : offset + QUADWORD].hex()}{note}")
-            offset += QUADWORD
-            after_program = False
-            continue
-        if after_program:
-            result.lines += [".part", ""]
-        for clause in clauses:
-            result.lines += _clause_lines(code, clause, clauses)
-        offset = clauses[-1].offset + clauses[-1].size
-        padding = bytes(FETCH_BYTES - clauses[-1].size)
-        after_program = code.startswith(padding, offset)
-        if after_program:
-            offset += len(padding)
-        else:
-            result.lines.append(".unpadded")
-        result.programs.append((clauses[0].offset, offset))
-
-
-def _lift_run(code: bytes, offset: int) -> tuple[list[Clause], str]:
-    """Clauses up to padding or invalid bits, and what is wrong with the latter."""
+def disassemble(code: bytes, offset: int) -> ListedProgram:
     clauses: list[Clause] = []
     problem = ""
     try:
         while any(code[offset : offset + QUADWORD]):
-            clauses.append(lift_clause(code, offset))
+            clauses.append(decode_clause(code, offset))
             offset += clauses[-1].size
-    except IsaError as error:
+    except BifrostError as error:
         problem = error.explanation()
     find_labels(clauses)
-    return clauses, problem
+    lines = [line for clause in clauses for line in _clause_lines(code, clause, clauses)]
+    return ListedProgram(lines, offset, padding_after(clauses[-1].size) if clauses else 0, problem)
 
 
 def _clause_lines(code: bytes, clause: Clause, program: list[Clause]) -> list[str]:
     for pair in clause.tuples:
         _name_fau_zeros(pair)
-    pinned = _with_fewest_pins(clause, unpack_clause(code, clause.offset).tuples, program)
+    annotated = _with_fewest_annotations(clause, unpack_clause(code, clause.offset).tuples, program)
     header = format_header(clause.header)
     message = clause.message()
     if clause.header.staging_register and (message is None or not message.spec.staging):
         header += f" [staging r{clause.header.staging_register}]"
     lines = [f"{clause_label(clause)}:", header, "{"]
-    for pair, pins in zip(clause.tuples, pinned.tuples, strict=True):
-        notes = f" [fau {pins.fau:#04x}]" if pins.fau >= 0 else ""
-        if pins.ports is not None:
-            notes += f" [ports {' '.join([f'r{r}' if r >= 0 else '-' for r in pins.ports])}]"
-        if pins.block >= 0:
-            notes += f" [block {pins.block >> 8:#x}]"
-        lines.append(f"    {format_slot(FMA, pair.fma, clause, program)}{_word(pins.fma)}{notes}")
-        lines.append(f"    {format_slot(ADD, pair.add, clause, program)}{_word(pins.add)}")
+    for pair, forced in zip(clause.tuples, annotated.tuples, strict=True):
+        notes = f" [fau {forced.fau:#04x}]" if forced.fau >= 0 else ""
+        if forced.ports is not None:
+            notes += f" [ports {' '.join([f'r{r}' if r >= 0 else '-' for r in forced.ports])}]"
+        if forced.block >= 0:
+            notes += f" [block {forced.block >> 8:#x}]"
+        lines.append(f"    {format_slot(FMA, pair.fma, clause, program)}{_word(forced.fma)}{notes}")
+        lines.append(f"    {format_slot(ADD, pair.add, clause, program)}{_word(forced.add)}")
     closing = "}"
-    if pinned.constants is not None:
-        closing += f" [constants{''.join([f' {value:#018x}' for value in pinned.constants])}]"
+    if annotated.constants is not None:
+        closing += f" [constants{''.join([f' {value:#018x}' for value in annotated.constants])}]"
         closing += f" [mode {clause.inline_mode:#x}]" if clause.inline_mode else ""
     return [*lines, closing, ""]
 
@@ -118,7 +81,7 @@ def _name_fau_zeros(pair: Tuple) -> None:
                 instruction.operands[index] = Operand(SPECIAL, selector - FAU_LOW)
 
 
-def _unpinned(instruction: Instruction | None) -> Instruction | None:
+def _without_encoding(instruction: Instruction | None) -> Instruction | None:
     if instruction is None:
         return None
     copy = Instruction(
@@ -132,23 +95,30 @@ def _unpinned(instruction: Instruction | None) -> Instruction | None:
     return copy
 
 
-def _with_fewest_pins(clause: Clause, wanted: list[int], program: list[Clause]) -> Clause:
-    """A copy of a lifted clause that forces only what the packer would choose differently."""
+def _with_fewest_annotations(clause: Clause, wanted: list[int], program: list[Clause]) -> Clause:
+    """A copy of a decoded clause that forces only what the packer would choose differently."""
     for constants in (None, clause.constants):
-        copy = Clause([Tuple(_unpinned(pair.fma), _unpinned(pair.add)) for pair in clause.tuples])
+        copy = Clause(
+            [
+                Tuple(_without_encoding(pair.fma), _without_encoding(pair.add))
+                for pair in clause.tuples
+            ]
+        )
         copy.constants, copy.inline_mode = constants, clause.inline_mode
         try:
-            if _pin_tuples(copy, clause, wanted, program):
+            if _force_differences(copy, clause, wanted, program):
                 return copy
-        except IsaError:
+        except BifrostError:
             continue
     for pair, bits in zip(clause.tuples, wanted, strict=True):
         pair.block = bits & _BLOCK
     return clause
 
 
-def _pin_tuples(copy: Clause, clause: Clause, wanted: list[int], program: list[Clause]) -> bool:
-    """Pin what differs in the copy's tuples. True if it then packs to the same bits."""
+def _force_differences(
+    copy: Clause, clause: Clause, wanted: list[int], program: list[Clause]
+) -> bool:
+    """Force what differs in the copy's tuples. True if it then packs to the same bits."""
     plan = ClausePlan(copy)
     if copy.constants is None:
         distance = program[plan.label].offset - clause.offset if plan.label >= 0 else 0
@@ -159,13 +129,13 @@ def _pin_tuples(copy: Clause, clause: Clause, wanted: list[int], program: list[C
     for field in (0xFF, _BLOCK, _FMA_WORD, _ADD_WORD):
         wrong = [at for at, bits in enumerate(wanted) if (bits ^ plan.tuples[at]) & field]
         for at in wrong:
-            _pin(copy.tuples[at], clause.tuples[at], field)
+            _force(copy.tuples[at], clause.tuples[at], field)
         if wrong:
             plan = ClausePlan(copy)
     return plan.tuples == wanted
 
 
-def _pin(pair: Tuple, original: Tuple, field: int) -> None:
+def _force(pair: Tuple, original: Tuple, field: int) -> None:
     if field == 0xFF:
         pair.fau = original.fau
     elif field == _BLOCK:

@@ -8,6 +8,7 @@ from typing import Final
 
 from asbru.isa.bifrost.encoding.header import Header
 from asbru.isa.bifrost.encoding.table import ADD, FMA, RESERVED, Spec, all_specs, lookup
+from asbru.isa.bifrost.errors import BifrostError, Rule
 from asbru.isa.bifrost.program import (
     ADDRESS,
     ADDRESS_HIGH,
@@ -32,11 +33,9 @@ from asbru.isa.bifrost.text.syntax import (
     PASSTHROUGH_NAMES,
     SPECIAL_NAMES,
 )
-from asbru.isa.errors import IsaError
+from asbru.isa.syntax import INTEGER, REGISTER_NAME, parse_integer, parse_register
 
-_INTEGER: Final = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]{1,16}|[0-9]{1,20})")
 _FLOAT: Final = re.compile(r"([-+]?[0-9]+(?:\.[0-9]+(?:[eE][-+]?[0-9]+)?|[eE][-+]?[0-9]+))(h?)(.*)")
-_REGISTER: Final = re.compile(r"r([0-9]{1,3})")
 _UNIFORM: Final = re.compile(r"u([0-9]{1,3})")
 _DESTINATION: Final = re.compile(r"(?:r([0-9]{1,3})(?::t[01])?|t[01]?|_)(\.h[01])?")
 _ADDRESS: Final = re.compile(r"pc(_high)?\((.*)\)")
@@ -59,22 +58,9 @@ class Statement:
         self.label = ""
 
 
-def parse_integer(text: str) -> int:
-    if not _INTEGER.fullmatch(text):
-        raise IsaError(f"expected a number, not '{text}'")
-    return int(text, 16 if "x" in text.lower() else 10)
-
-
-def parse_register(text: str) -> int:
-    found = _REGISTER.fullmatch(text)
-    if found is None or int(found[1]) > 63:
-        raise IsaError(f"expected a register from r0 to r63, not '{text}'")
-    return int(found[1])
-
-
 def is_label_name(text: str) -> bool:
     taken = text == "end" or text == "_" or text in _PASSTHROUGHS or text in SPECIAL_NAMES
-    numbered = _REGISTER.fullmatch(text) or _UNIFORM.fullmatch(text)
+    numbered = REGISTER_NAME.fullmatch(text) or _UNIFORM.fullmatch(text)
     return bool(_NAME.fullmatch(text)) and not taken and not numbered
 
 
@@ -84,7 +70,7 @@ def parse_statement(text: str) -> Statement:
     words = pieces[0].lstrip("*+").split(".")
     fields = [field.strip() for field in pieces[1].split(",")] if len(pieces) > 1 else []
     statement = Statement()
-    refusal: IsaError | None = None
+    refusal: BifrostError | None = None
     for unit in units:
         typed = lookup(unit, ".".join(words[:2]))
         spec = typed or lookup(unit, words[0])
@@ -92,7 +78,7 @@ def parse_statement(text: str) -> Statement:
             continue
         try:
             instruction = _parse_instruction(spec, words[2 if typed else 1 :], fields, statement)
-        except IsaError as error:
+        except BifrostError as error:
             refusal = refusal or error
             continue
         if statement.candidates:
@@ -103,10 +89,12 @@ def parse_statement(text: str) -> Statement:
     return statement
 
 
-def _unknown(written: str, mnemonic: str) -> IsaError:
+def _unknown(written: str, mnemonic: str) -> BifrostError:
     similar = [spec.key for spec in all_specs() if spec.mnemonic == mnemonic.upper()]
     hint = f"; there are {', '.join(similar)}" if similar else ""
-    return IsaError(f"unknown instruction '{written}'{hint}", 1 if similar else 0)
+    return BifrostError(
+        f"unknown instruction '{written}'{hint}", Rule.ENCODING if similar else None
+    )
 
 
 def _parse_instruction(
@@ -125,13 +113,15 @@ def _parse_instruction(
             positional.append(field)
     if bool(spec.staging) != (statement.staging_register >= 0):
         need = "needs a staging register, such as @r0" if spec.staging else "stages nothing"
-        raise IsaError(f"{spec.name} {need}", 2)
+        raise BifrostError(f"{spec.name} {need}", Rule.ONE_MESSAGE)
     count = len(spec.operand_masks)
     if len(positional) == count + 1:
         _set_destination(instruction, positional.pop(0))
     elif len(positional) != count or spec.has_result:
         wanted = "a destination and " if spec.has_result else ""
-        raise IsaError(f"{spec.name} takes {wanted}{count} operand{'s' * (count != 1)}", 1)
+        raise BifrostError(
+            f"{spec.name} takes {wanted}{count} operand{'s' * (count != 1)}", Rule.ENCODING
+        )
     for index, field in enumerate(positional):
         operand, rest = _parse_operand(field, statement)
         instruction.operands.append(operand)
@@ -142,7 +132,7 @@ def _parse_instruction(
 def _set_destination(instruction: Instruction, text: str) -> None:
     found = _DESTINATION.fullmatch(text)
     if found is None:
-        raise IsaError(f"'{text}' is not a destination")
+        raise BifrostError(f"'{text}' is not a destination")
     if found[1] is not None:
         instruction.destination = parse_register(f"r{found[1]}")
         instruction.write_mask = _HALVES[found[2]] if found[2] else WHOLE
@@ -157,7 +147,7 @@ def _add_modifiers(instruction: Instruction, operand: int, words: list[str]) -> 
             where = spec.key if operand < 0 else f"operand {operand} of {spec.key}"
             options = [o for m in available for o in m.options if o not in (RESERVED, "none")]
             hint = f"; it can take {' '.join(options)}" if options else ""
-            raise IsaError(f"'.{word}' does not fit {where}{hint}", 1)
+            raise BifrostError(f"'.{word}' does not fit {where}{hint}", Rule.ENCODING)
         modifier = matching[0]
         available.remove(modifier)
         if word != modifier.default:
@@ -177,20 +167,20 @@ def _parse_operand(text: str, statement: Statement) -> tuple[Operand, list[str]]
     uniform = _UNIFORM.fullmatch(base)
     if uniform is not None:
         if word not in ("w0", "w1") or int(uniform[1]) > 127:
-            raise IsaError(f"uniforms are u0.w0 to u127.w1, not '{text}'", 19)
+            raise BifrostError(f"uniforms are u0.w0 to u127.w1, not '{text}'", Rule.ONE_FAU)
         return Operand(UNIFORM, 2 * int(uniform[1]) + int(word[1])), words[1:]
     return _parse_plain_operand(base, statement), words
 
 
 def _parse_plain_operand(text: str, statement: Statement) -> Operand:
-    if _REGISTER.fullmatch(text):
+    if REGISTER_NAME.fullmatch(text):
         return Operand(REGISTER, parse_register(text))
     if text in _PASSTHROUGHS:
         return Operand(PASSTHROUGH, _PASSTHROUGHS[text])
-    if _INTEGER.fullmatch(text.removeprefix("#")):
+    if INTEGER.fullmatch(text.removeprefix("#")):
         value = parse_integer(text.removeprefix("#"))
         if not -(1 << 31) <= value < 1 << 32:
-            raise IsaError(f"{text} does not fit in 32 bits", 19)
+            raise BifrostError(f"{text} does not fit in 32 bits", Rule.ONE_FAU)
         return Operand(CONSTANT, value & 0xFFFFFFFF)
     if text in ("_", "end"):
         return Operand(ANY) if text == "_" else Operand(LABEL, END)
@@ -198,9 +188,9 @@ def _parse_plain_operand(text: str, statement: Statement) -> Operand:
     if address is not None:
         return Operand(ADDRESS_HIGH if address[1] else ADDRESS, parse_integer(address[2]))
     if not is_label_name(text):
-        raise IsaError(f"'{text}' is not an operand")
+        raise BifrostError(f"'{text}' is not an operand")
     if statement.label not in ("", text):
-        raise IsaError("a tuple can read one label", 23)
+        raise BifrostError("a tuple can read one label", Rule.LABEL_CONSTANT)
     statement.label = text
     return Operand(LABEL, 0)
 
@@ -210,7 +200,7 @@ def _float_bits(text: str, half: bool) -> int:
     try:
         data = struct.pack("<e", float(text)) * 2 if half else struct.pack("<f", float(text))
     except OverflowError:
-        raise IsaError(f"{text} is too large for a {16 if half else 32}-bit float") from None
+        raise BifrostError(f"{text} is too large for a {16 if half else 32}-bit float") from None
     return int.from_bytes(data, "little")
 
 
@@ -230,7 +220,7 @@ def parse_header(text: str) -> Header:
         else:
             _set_header_flag(header, word)
     if " ".join(flow) not in FLOW_NAMES:
-        raise IsaError(f"a header needs one of: {', '.join(FLOW_NAMES)}")
+        raise BifrostError(f"a header needs one of: {', '.join(FLOW_NAMES)}")
     header.flow = FLOW_NAMES.index(" ".join(flow))
     return header
 
@@ -238,7 +228,7 @@ def parse_header(text: str) -> Header:
 def _parse_slot(text: str) -> int:
     slot = parse_integer(text.strip())
     if not 0 <= slot < 8:
-        raise IsaError("scoreboard slots are 0 to 7", 39)
+        raise BifrostError("scoreboard slots are 0 to 7", Rule.MESSAGE_SLOT)
     return slot
 
 
@@ -262,4 +252,4 @@ def _set_header_flag(header: Header, word: str) -> None:
     elif word.removeprefix("next_") in MESSAGE_NAMES:
         header.next_message_type = MESSAGE_NAMES.index(word.removeprefix("next_"))
     else:
-        raise IsaError(f"'{word}' is not part of a clause header")
+        raise BifrostError(f"'{word}' is not part of a clause header")

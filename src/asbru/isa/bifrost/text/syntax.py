@@ -29,8 +29,6 @@ from asbru.isa.bifrost.program import (
     T,
 )
 
-TEXT_VERSION: Final = 1
-
 PASSTHROUGH_NAMES: Final = {T: "t", T0: "t0", T1: "t1"}
 HALF_NAMES: Final = {WHOLE: "", LOW_HALF: ".h0", HIGH_HALF: ".h1"}
 # Each of these is indexed by its field's value.

@@ -5,14 +5,22 @@ from __future__ import annotations
 import re
 from typing import Final
 
+from asbru.isa.architecture import Assembler
 from asbru.isa.bifrost.encoding.header import Header
 from asbru.isa.bifrost.encoding.pack import pack_program
 from asbru.isa.bifrost.encoding.quadwords import MAX_TUPLES
 from asbru.isa.bifrost.encoding.table import FMA
-from asbru.isa.bifrost.encoding.unpack import lift_program
+from asbru.isa.bifrost.encoding.unpack import decode_program
+from asbru.isa.bifrost.errors import BifrostError, Rule
 from asbru.isa.bifrost.program import END, LABEL, PASSTHROUGH, Clause, Instruction, Tuple
 from asbru.isa.bifrost.rules.clauses import leads_pair
 from asbru.isa.bifrost.rules.scoreboard import required_waits
+from asbru.isa.bifrost.text.annotations import (
+    annotate_clause,
+    annotate_tuple,
+    check_annotations,
+    split_annotations,
+)
 from asbru.isa.bifrost.text.arrange import closed, ends_clause, extend_clause, fill_headers
 from asbru.isa.bifrost.text.parse import (
     Statement,
@@ -20,7 +28,6 @@ from asbru.isa.bifrost.text.parse import (
     parse_header,
     parse_statement,
 )
-from asbru.isa.bifrost.text.pins import check_pins, pin_clause, pin_tuple, split_pins
 from asbru.isa.errors import IsaError
 from asbru.isa.gpus import Gpu
 from asbru.source.diagnostics import Position, SourceError
@@ -44,9 +51,7 @@ def _unless_nop(instruction: Instruction | None) -> Instruction | None:
     return None if instruction.spec.name == "NOP" else instruction
 
 
-class CodeAssembler:
-    """Feed it lines with `add_line`, which raises IsaError, and then call `finish`."""
-
+class BifrostAssembler(Assembler):
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu
         self.clauses: list[Clause] = []
@@ -70,25 +75,30 @@ class CodeAssembler:
         elif line.endswith("{") or _HEADER.match(line):
             self._open_clause(line, position)
         elif line:
-            text, pins = split_pins(line)
+            text, notes = split_annotations(line)
             if not text:
-                raise IsaError("an annotation must follow what it applies to")
+                raise BifrostError("an annotation must follow what it applies to")
             statement = parse_statement(text)
             if statement.label:
                 self._references.append((statement, position))
             if self._in_braces:
-                self._add_to_tuple(statement, pins, position)
-            elif pins or self._header is not None:
-                raise IsaError("headers and annotations need their clause in braces")
+                self._add_to_tuple(statement, notes, position)
+            elif notes or self._header is not None:
+                raise BifrostError("headers and annotations need their clause in braces")
             else:
                 self._arrange(statement, position)
+
+    def guess_stage(self) -> str:
+        messages = [clause.message() for clause in self.clauses]
+        names = {message.spec.name for message in messages if message is not None}
+        return "fragment" if names & {"ATEST", "BLEND"} else "compute"
 
     def finish(self, padded: bool, fragment: bool) -> bytes:
         if self._last_position is None:
             return b""
         try:
             self._end_run()
-        except IsaError as error:
+        except BifrostError as error:
             raise SourceError(error.explanation(), self._last_position) from None
         last = self._written[-1] if self._written else None
         if len(self.clauses) in self._labels.values() or (
@@ -99,12 +109,13 @@ class CodeAssembler:
         fill_headers(self.clauses, [written.automatic for written in self._written], fragment)
         try:
             code = pack_program(self.clauses, padded).code
-            check_pins(self.clauses, lift_program(code))
-        except IsaError as error:
+            check_annotations(self.clauses, decode_program(code))
+        except BifrostError as error:
             raise SourceError(error.explanation(), self.position_of(error)) from None
         return code
 
     def position_of(self, error: IsaError) -> Position:
+        assert isinstance(error, BifrostError)
         written = self._written[min(max(error.clause, 0), len(self._written) - 1)]
         known = 0 <= error.tuple_index < len(written.tuples)
         return written.tuples[error.tuple_index] if known else written.position
@@ -119,9 +130,9 @@ class CodeAssembler:
 
     def _add_label(self, name: str) -> None:
         if self._in_braces:
-            raise IsaError("a label must be at the start of a clause", 55)
+            raise BifrostError("a label must be at the start of a clause", Rule.BRANCH_TARGET)
         if name in self._labels or not is_label_name(name):
-            raise IsaError(f"the name '{name}' is taken, or cannot be a label")
+            raise BifrostError(f"the name '{name}' is taken, or cannot be a label")
         self._end_run()
         self._labels[name] = len(self.clauses)
 
@@ -132,9 +143,13 @@ class CodeAssembler:
     def _end_run(self) -> None:
         """Nothing more joins the clause in hand."""
         if self._in_braces or self._header is not None:
-            raise IsaError("expected '}'" if self._in_braces else "expected '{' after the header")
+            raise BifrostError(
+                "expected '}'" if self._in_braces else "expected '{' after the header"
+            )
         if self._leader is not None:
-            raise IsaError(f"{self._leader.spec.key} must be followed by its ADD half", 6)
+            raise BifrostError(
+                f"{self._leader.spec.key} must be followed by its ADD half", Rule.PAIRED_UNITS
+            )
         if self._extensible:
             self.clauses[-1] = closed(self.clauses[-1])
         self._extensible = False
@@ -142,11 +157,11 @@ class CodeAssembler:
     # Clauses in braces, where the author gives the tuples.
 
     def _open_clause(self, line: str, position: Position) -> None:
-        text, pins = split_pins(line.removesuffix("{").strip())
+        text, notes = split_annotations(line.removesuffix("{").strip())
         if text or self._header is None:
             self._end_run()
             clause = Clause([], parse_header(text) if text else None)
-            pin_clause(clause, pins)
+            annotate_clause(clause, notes)
             self._add_clause(clause, position, not text)
             self._header = clause.header
         if line.endswith("{"):
@@ -154,27 +169,27 @@ class CodeAssembler:
             self._in_braces = True
 
     def _close_braces(self, rest: str) -> None:
-        text, pins = split_pins(rest)
+        text, notes = split_annotations(rest)
         if not self._in_braces or text:
-            raise IsaError(f"unexpected '{text or '}'}'")
+            raise BifrostError(f"unexpected '{text or '}'}'")
         if not self.clauses[-1].tuples:
-            raise IsaError("a clause needs at least one tuple", 1)
-        pin_clause(self.clauses[-1], pins)
+            raise BifrostError("a clause needs at least one tuple", Rule.ENCODING)
+        annotate_clause(self.clauses[-1], notes)
         for pair in self.clauses[-1].tuples:
             pair.fma, pair.add = _unless_nop(pair.fma), _unless_nop(pair.add)
         self._in_braces = False
 
     def _add_to_tuple(
-        self, statement: Statement, pins: list[list[str]], position: Position
+        self, statement: Statement, notes: list[list[str]], position: Position
     ) -> None:
         if len(statement.candidates) > 1:
-            raise IsaError("both units have this instruction: start it with * (FMA) or + (ADD)")
+            raise BifrostError("both units have this instruction: start it with * (FMA) or + (ADD)")
         instruction = statement.candidates[0]
         clause = self.clauses[-1]
         on_fma = instruction.spec.unit == FMA
         if on_fma or not clause.tuples or clause.tuples[-1].add is not None:
             if len(clause.tuples) == MAX_TUPLES:
-                raise IsaError(f"a clause has at most {MAX_TUPLES} tuples", 1)
+                raise BifrostError(f"a clause has at most {MAX_TUPLES} tuples", Rule.ENCODING)
             clause.tuples.append(Tuple())
             self._written[-1].tuples.append(position)
         pair = clause.tuples[-1]
@@ -184,7 +199,7 @@ class CodeAssembler:
             pair.add = instruction
             if pair.fma is not None and pair.fma.spec.name == "NOP":
                 self._written[-1].tuples[-1] = position
-        pin_tuple(pair, instruction, pins)
+        annotate_tuple(pair, instruction, notes)
         if statement.staging_register >= 0:
             clause.header.staging_register = statement.staging_register
 
@@ -197,12 +212,14 @@ class CodeAssembler:
             return
         if self._leader is None:
             if any(operand.kind == PASSTHROUGH for operand in first.operands):
-                raise IsaError("outside braces, read registers: passthroughs are found for you")
+                raise BifrostError("outside braces, read registers: passthroughs are found for you")
             # The ADD unit comes first if it can complete the tuple in hand.
             half_full = self._extensible and self.clauses[-1].tuples[-1].add is None
             groups = [[one] for one in statement.candidates[:: -1 if half_full else 1]]
         elif statement.candidates[-1].spec.unit == FMA:
-            raise IsaError(f"{self._leader.spec.key} must be followed by its ADD half", 6)
+            raise BifrostError(
+                f"{self._leader.spec.key} must be followed by its ADD half", Rule.PAIRED_UNITS
+            )
         else:
             groups = [[self._leader, statement.candidates[-1]]]
         self._leader = None
@@ -215,13 +232,13 @@ class CodeAssembler:
             self._end_run()
 
     def _place(self, groups: list[list[Instruction]], header: Header, position: Position) -> None:
-        refusals: list[IsaError] = []
+        refusals: list[BifrostError] = []
         for fresh in (False, True) if self._extensible else (True,):
             base = Clause([] if fresh else self.clauses[-1].tuples, header)
             for group in groups:
                 try:
                     extended = extend_clause(base, group, self.gpu)
-                except IsaError as error:
+                except BifrostError as error:
                     refusals.append(error)
                     continue
                 if fresh:

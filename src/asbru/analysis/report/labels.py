@@ -16,6 +16,8 @@ from asbru.analysis.report.model import (
     ShaderReport,
 )
 from asbru.isa.abi import PUSH_WORDS
+from asbru.isa.architecture import architecture_of
+from asbru.isa.gpus import find_gpu
 
 PIPELINE_NAMES: Final[dict[Pipeline, str]] = {
     "arithmetic": "Arithmetic",
@@ -46,6 +48,10 @@ def stage_pipelines(stage: str) -> list[Pipeline]:
 def stage_properties(stage: str) -> list[str]:
     """All but the first two are about fragments."""
     return list(PROPERTY_NAMES)[: None if stage == "fragment" else 2]
+
+
+def step_name(core: str) -> str:
+    return architecture_of(find_gpu(core)).step_name
 
 
 def part_label(stage: str, part: str) -> str:
@@ -85,7 +91,9 @@ def place_names(places: Sequence[Place]) -> list[str]:
     ]
 
 
-def resource_rows(cost: Cost) -> list[tuple[str, str]]:
+def resource_rows(cost: Cost, core: str) -> list[tuple[str, str]]:
+    size = counted(cost.steps, step_name(core))
+    size += f" in {counted(cost.clauses, 'clause')}" * (cost.clauses > 0)
     spilling = "none"
     if cost.spills:
         spilling = f"{counted(cost.spills, 'spill')}, {cost.stack_bytes} bytes of stack"
@@ -96,7 +104,7 @@ def resource_rows(cost: Cost) -> list[tuple[str, str]]:
         ("Uniform registers", f"{cost.uniform_registers} of {PUSH_WORDS}"),
         ("Spilling", spilling),
         ("16-bit arithmetic", f"{cost.fp16_percent}%"),
-        ("Code", f"{counted(cost.tuples, 'tuple')} in {counted(cost.clauses, 'clause')}"),
+        ("Code", size),
     ]
 
 
@@ -119,7 +127,7 @@ def path_rows(part: Part) -> list[tuple[str, Cycles | None]]:
 
 
 def notes(part: Part, loop_count: int | None) -> list[str]:
-    """What `path_rows` need said."""
+    """The footnotes to `path_rows`."""
     by_length: dict[int | None, list[Loop]] = {}
     for loop in part.cost.loops:
         by_length.setdefault(loop.iterations, []).append(loop)
@@ -142,13 +150,13 @@ def _loop_note(loops: list[Loop], loop_count: int | None) -> str:
     return f"{name}: length unknown; --loop-count gives one."
 
 
-def property_rows(shader: ShaderReport) -> list[tuple[str, str]]:
+def property_rows(shader: ShaderReport, core: str) -> list[tuple[str, str]]:
     rows = [
         (PROPERTY_NAMES[key], "yes" if getattr(shader.properties, key) else "no")
         for key in stage_properties(shader.stage)
     ]
     if shader.pilot_tuples:
-        rows[0] = rows[0][0], f"yes, {counted(shader.pilot_tuples, 'tuple')} as a pilot"
+        rows[0] = rows[0][0], f"yes, {counted(shader.pilot_tuples, step_name(core))} as a pilot"
     if streams := shader.attribute_streams:
         rows.append(("Position attributes", ", ".join(streams.position) or "none"))
         rows.append(("Other attributes", ", ".join(streams.other) or "none"))

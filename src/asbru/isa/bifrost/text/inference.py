@@ -4,32 +4,27 @@ from __future__ import annotations
 
 from asbru.isa.abi import PRELOADABLE
 from asbru.isa.bifrost.encoding.header import FLOW_END
-from asbru.isa.bifrost.encoding.unpack import lift_program
+from asbru.isa.bifrost.encoding.unpack import decode_program
+from asbru.isa.bifrost.errors import BifrostError
 from asbru.isa.bifrost.graph import Graph
 from asbru.isa.bifrost.program import UNIFORM, Clause, Instruction
 from asbru.isa.bifrost.rules.fragments import blend_target
 from asbru.isa.bifrost.statistics import part_statistics
-from asbru.isa.errors import IsaError
 from asbru.isa.gpus import Gpu
 from asbru.isa.metadata import BlendInfo, ComputeInfo, FragmentInfo, Shader, VertexInfo
 
 
-def guess_stage(clauses: list[Clause]) -> str:
-    names = [instruction.spec.name for instruction in _instructions(clauses)]
-    return "fragment" if "ATEST" in names or "BLEND" in names else "compute"
-
-
-def imply_metadata(shader: Shader, gpu: Gpu, given: set[str]) -> None:
+def infer_metadata(shader: Shader, gpu: Gpu, given: set[str]) -> None:
     """Fields named in `given` are kept, except for offsets, which an edit may have moved."""
     code = shader.machine_code()
     try:
-        programs = [lift_program(code, part.offset, part.end) for part in shader.parts()]
-    except IsaError:
+        programs = [decode_program(code, part.offset, part.end) for part in shader.parts()]
+    except BifrostError:
         programs = [[] for _ in shader.parts()]  # Raw bytes imply nothing.
     instructions = _instructions([clause for clauses in programs for clause in clauses])
     if "preload" not in given:
         shader.preload = Graph(programs[0]).live_at_entry() & PRELOADABLE
-    _imply_flags(shader, instructions, given)
+    _infer_flags(shader, instructions, given)
     if "push" not in given:
         words = [o.value for i in instructions for o in i.operands if o.kind == UNIFORM]
         shader.push = [(0, 4 * word) for word in range(max(words, default=-1) + 1)]
@@ -49,7 +44,7 @@ def _instructions(clauses: list[Clause]) -> list[Instruction]:
     return [one for clause in clauses for pair in clause.tuples for one in pair.instructions()]
 
 
-def _imply_flags(shader: Shader, instructions: list[Instruction], given: set[str]) -> None:
+def _infer_flags(shader: Shader, instructions: list[Instruction], given: set[str]) -> None:
     if "contains_barrier" not in given:
         shader.contains_barrier = any(one.spec.name == "BARRIER" for one in instructions)
     if "writes_global" not in given:
@@ -80,16 +75,10 @@ def _set_return_offsets(info: FragmentInfo, clauses: list[Clause]) -> None:
 
 
 def _count(shader: Shader, programs: list[list[Clause]], gpu: Gpu) -> None:
-    stated = shader.stats
     shader.stats = []
-    for index, part in enumerate(shader.parts()):
+    for part, clauses in zip(shader.parts(), programs, strict=True):
         name = shader.stage if part.name == "main" else part.name
-        size = part.end - part.offset
-        stats = part_statistics(
-            name, programs[index], size, gpu, part.work_registers, shader.message_preloads
+        size, preloads = part.end - part.offset, shader.message_preloads
+        shader.stats.append(
+            part_statistics(name, clauses, size, gpu, part.work_registers, preloads)
         )
-        if index < len(stated):
-            known = stated[index]
-            stats.loops, stats.spills, stats.fills = known.loops, known.spills, known.fills
-            stats.registers_used = known.registers_used
-        shader.stats.append(stats)
