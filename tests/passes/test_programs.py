@@ -13,6 +13,7 @@ from asbru.execute.interpreter.trial.oracle import Oracle
 from asbru.nir import ops, walk
 from asbru.nir.values import is_vec
 from asbru.passes.pipeline import optimise_program
+from asbru.passes.program import Linked
 
 PASS_ON = """
 in vec4 p; in ivec4 k; out vec4 v; flat out ivec4 n;
@@ -33,7 +34,9 @@ def linked(vertex, fragment):
 def optimised(vertex, fragment, level=2):
     program = linked(vertex, fragment)
     before = [nir.clone_shader(shader) for shader in program.shaders]
-    optimise_program(program.shaders, level, lambda name, shader: nir.validate(shader))
+    optimise_program(
+        Linked(program.shaders, program.interface), level, lambda name, shader: nir.validate(shader)
+    )
     for shader in program.shaders:
         assert_core_form(shader)
     inputs = InputMaker(before, program.interface).make(seed=1, style=1)
@@ -251,7 +254,7 @@ def test_only_precise_code_keeps_every_bit(qualifier):
         program = linked(PASS_ON, INPUTS + TEMPTATIONS.format(qualifier))
         if level == 0:
             inputs = InputMaker(program.shaders, program.interface).make(seed=1, style=1)
-        optimise_program(program.shaders, level)
+        optimise_program(Linked(program.shaders, program.interface), level)
         outputs = run_trial(interpreted(program.shaders, program.interface), inputs)
         colours.append(outputs["color 0"].words)
     plain, rewritten = (np.nan_to_num(words.view(np.float32), nan=123.0) for words in colours)

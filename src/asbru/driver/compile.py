@@ -64,10 +64,11 @@ def _link(state: Compilation) -> None:
 
 def _optimise(state: Compilation) -> None:
     from asbru.passes.pipeline import optimise_program
+    from asbru.passes.program import Linked
 
     observed = state.options.validate or state.after_pass is not None
     observe = state.observe if observed else None
-    optimise_program(state.shaders, state.options.level, observe, state.interface)
+    optimise_program(Linked(state.shaders, state.interface), state.options.level, observe)
 
 
 def _generate_code(state: Compilation) -> None:

@@ -1,4 +1,8 @@
-"""The order of the passes, from linked form to core form."""
+"""The order of the NIR passes, from a linked program to what the back end takes.
+
+That is the *core form*: one function, no variables, scalar arithmetic, and only the opcodes and
+intrinsics that the back end selects.
+"""
 
 from __future__ import annotations
 
@@ -7,123 +11,123 @@ from typing import Final
 
 from asbru.nir.ir import Shader
 from asbru.passes.analyses.derefs import temporaries
-from asbru.passes.registry import PASSES
-from asbru.passes.variables.tables import move_tables
-from asbru.passes.varyings.link import drop_unread_slots, optimise_varyings
-from asbru.source.interface import ProgramInterface
+from asbru.passes.program import Linked
+from asbru.passes.registry import PASSES, PROGRAM_PASSES
 
-# Each round unrolls one level of a nest of loops, or flattens what the last one made small.
-_UNROLL_ROUNDS: Final = 8
-_FLATTEN_ROUNDS: Final = 3
+_Observer = Callable[[str, Shader], None]
 
 
-def optimise_program(
-    shaders: list[Shader],
-    level: int = 2,
-    after_pass: Callable[[str, Shader], None] | None = None,
-    interface: ProgramInterface | None = None,
-) -> None:
-    """`after_pass` sees the shader after each pass, by the pass's name.
+class Step:
+    """Runs `passes` at the given -O `levels`, and `then` if any of them changed the shader.
 
-    Given the `interface`, tables of constants may be added to its default block.
+    Both are repeated, up to `rounds` times, for as long as that happens.
     """
-    stages = {shader.stage: _Stage(shader, level, after_pass, interface) for shader in shaders}
-    vertex, fragment = stages.get("vertex"), stages.get("fragment")
-    if fragment:
-        fragment.reach_core_form()
-    if vertex and fragment and level:
-        drop_unread_slots(vertex.shader, fragment.shader)
-    for stage in stages.values():
-        if stage is not fragment:
-            stage.reach_core_form()
-    if level == 0:
-        return
-    if vertex and fragment and optimise_varyings(vertex.shader, fragment.shader):
-        vertex.run("dce")
-        fragment.run("dce")
-        vertex.settled = fragment.settled = False
-        fragment.tidy()
-    for stage in stages.values():
-        stage.refine()
+
+    def __init__(
+        self,
+        passes: str,
+        levels: str = "0123",
+        when: Callable[[Shader], bool] | None = None,
+        then: tuple[Step, ...] = (),
+        rounds: int = 1,
+    ) -> None:
+        self.passes = passes.split()
+        self.levels = levels
+        self.when = when
+        self.then = then
+        self.rounds = rounds
+
+
+def _has_variables(shader: Shader) -> bool:
+    return bool(temporaries(shader, shader.main))
+
+
+def _is_fragment(shader: Shader) -> bool:
+    return shader.stage == "fragment"
+
+
+# `simplify` (at -O0, `scalarise`) and `dce`, unless nothing has changed since they found no work.
+_TIDY: Final = Step("tidy")
+# Simplifying makes array indices constant.
+_PROMOTE_AGAIN: Final = Step("promote", when=_has_variables, then=(_TIDY,))
+_AFTER_UNROLLING: Final = (Step("promote"), _TIDY, _PROMOTE_AGAIN)
+# Every stage must have come this far before it runs.
+_JOIN: Final = Step("pack_varyings", "123", then=(Step("dce"), Step("tidy", when=_is_fragment)))
+
+PIPELINE: Final = [
+    Step("drop_varyings", "123"),  # The fragment stage goes first, so what it reads is known.
+    Step("split_copies promote"),
+    Step("exactness"),  # Before any pass that may round differently.
+    Step("matrices", "123"),  # While a column is still one value.
+    _TIDY,
+    _PROMOTE_AGAIN,
+    # Each round unrolls one level of a nest of loops.
+    Step("unroll_small", "1", then=_AFTER_UNROLLING, rounds=8),
+    Step("unroll", "23", then=_AFTER_UNROLLING, rounds=8),
+    Step("tables indexing promote scratch", when=_has_variables, then=(_TIDY,)),
+    Step("lower"),  # After unrolling, which makes divisors and exponents constant.
+    _TIDY,
+    # Each round flattens the `if`s that the last one made small.
+    Step("if_conversion", "123", then=(_TIDY,), rounds=3),
+    _JOIN,
+    Step("hoist unit_vectors scales", "23", then=(_TIDY,)),
+    Step("factors", "23", then=(Step("dce"),)),
+    Step("sums", "23"),
+    Step("tidy", "23"),
+    Step("chains", "123", then=(Step("dce"),)),  # After the rules, which would undo its order.
+    Step("trim_loads sink licm dce", "123"),
+]
+
+
+def optimise_program(program: Linked, level: int = 2, after_pass: _Observer | None = None) -> None:
+    stages = [_Stage(shader, program, level, after_pass) for shader in reversed(program.shaders)]
+    join = PIPELINE.index(_JOIN)
+    for stage in stages:
+        stage.run_all(PIPELINE[:join])
+    if str(level) in _JOIN.levels and stages[0].run_pass(_JOIN.passes[0]):
+        for stage in stages:
+            stage.is_tidy = False
+            stage.run_all(list(_JOIN.then))
+    for stage in reversed(stages):
+        stage.run_all(PIPELINE[join + 1 :])
 
 
 class _Stage:
     def __init__(
-        self,
-        shader: Shader,
-        level: int,
-        after_pass: Callable[[str, Shader], None] | None,
-        interface: ProgramInterface | None,
+        self, shader: Shader, program: Linked, level: int, after_pass: _Observer | None
     ) -> None:
-        self.shader = shader
-        self._interface = interface
-        self._level = level
+        self._shader = shader
+        self._program = program
+        self._level = str(level)
         self._after_pass = after_pass
-        # Whether `tidy` would find nothing to do.
-        self.settled = False
+        self.is_tidy = False
 
-    def run(self, name: str) -> bool:
-        return self._report(name, PASSES[name](self.shader))
+    def run_all(self, steps: list[Step]) -> None:
+        for step in steps:
+            if self._level in step.levels and (step.when is None or step.when(self._shader)):
+                for _ in range(step.rounds):
+                    if not any([self.run_pass(name) for name in step.passes]):  # noqa: C419
+                        break
+                    self.run_all(list(step.then))
 
-    def _report(self, name: str, changed: bool) -> bool:
-        self.settled = self.settled and not changed
+    def run_pass(self, name: str) -> bool:
+        if name == "tidy":
+            return self._tidy()
+        if name in PASSES:
+            changed, seen = PASSES[name](self._shader), [self._shader]
+        else:
+            seen = PROGRAM_PASSES[name](self._shader, self._program)
+            changed = bool(seen)
+        self.is_tidy = self.is_tidy and not changed
         if self._after_pass is not None:
-            self._after_pass(name, self.shader)
+            for shader in seen:
+                self._after_pass(name, shader)
         return changed
 
-    def tidy(self) -> None:
-        if not self.settled:
-            changed = self.run("simplify" if self._level else "scalarise")
-            self.run("dce")
-            self.settled = not changed
-
-    def reach_core_form(self) -> None:
-        self.run("split_copies")
-        self.run("promote")
-        self.run("exactness")  # Before any rule sees the code.
-        if self._level:
-            self.run("matrices")
-        self.tidy()
-        self._promote_again()
-        for _ in range(_UNROLL_ROUNDS if self._level else 0):
-            if not self.run("unroll" if self._level > 1 else "unroll_small"):
-                break
-            self.run("promote")
-            self.tidy()
-            self._promote_again()
-        if self._has_variables():
-            if self._interface is not None and self._interface.uniform_blocks:
-                self._report("tables", move_tables(self.shader, self._interface.uniform_blocks[0]))
-            self.run("indexing")
-            self.run("promote")
-            self.run("scratch")
-            self.tidy()
-        self.run("lower")  # After unrolling, which makes divisors and exponents constant.
-        self.tidy()
-        for _ in range(_FLATTEN_ROUNDS if self._level else 0):
-            if not self.run("if_conversion"):
-                break
-            self.tidy()
-
-    def refine(self) -> None:
-        if self._level > 1:
-            if self.run("hoist") | self.run("unit_vectors") | self.run("scales"):
-                self.tidy()
-            if self.run("factors"):
-                self.run("dce")
-            self.run("sums")
-            self.tidy()
-        if self.run("chains"):
-            self.run("dce")
-        self.run("trim_loads")
-        self.run("sink")
-        self.run("licm")
-        self.run("dce")
-
-    def _has_variables(self) -> bool:
-        return bool(temporaries(self.shader, self.shader.main))
-
-    def _promote_again(self) -> None:
-        """Simplifying makes indices constant."""
-        if self._has_variables() and self.run("promote"):
-            self.tidy()
+    def _tidy(self) -> bool:
+        if self.is_tidy:
+            return False
+        changed = self.run_pass("scalarise" if self._level == "0" else "simplify")
+        self.run_pass("dce")
+        self.is_tidy = not changed
+        return changed

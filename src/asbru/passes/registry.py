@@ -15,6 +15,7 @@ from asbru.passes.control.unroll import unroll_loops, unroll_small_loops
 from asbru.passes.lower.core import lower_to_core
 from asbru.passes.precision.exactness import propagate_exactness
 from asbru.passes.precision.narrow import narrow_mediump
+from asbru.passes.program import Linked
 from asbru.passes.reassociate.chains import chain_products
 from asbru.passes.reassociate.factors import share_factors
 from asbru.passes.reassociate.matrices import reorder_matrix_products
@@ -28,6 +29,8 @@ from asbru.passes.variables.indexing import lower_indexing
 from asbru.passes.variables.promote import promote_variables
 from asbru.passes.variables.scratch import lower_to_scratch
 from asbru.passes.variables.split_copies import split_copies
+from asbru.passes.variables.tables import move_tables
+from asbru.passes.varyings.link import drop_unread_varyings, pack_varyings
 
 PASSES: Final[dict[str, Callable[[Shader], bool]]] = {
     "inline": inline_functions,
@@ -54,4 +57,11 @@ PASSES: Final[dict[str, Callable[[Shader], bool]]] = {
     "sink": sink_values,
     "licm": hoist_invariants,
     "narrow_mediump": narrow_mediump,
+}
+
+# These need the whole program, so `asbru opt` lacks them. Each gives the shaders that it changed.
+PROGRAM_PASSES: Final[dict[str, Callable[[Shader, Linked], list[Shader]]]] = {
+    "drop_varyings": drop_unread_varyings,
+    "tables": move_tables,
+    "pack_varyings": pack_varyings,
 }

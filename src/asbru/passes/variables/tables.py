@@ -22,14 +22,18 @@ from asbru.passes.analyses.derefs import (
     temporaries,
     widest_scalar,
 )
+from asbru.passes.program import Linked
 from asbru.source import limits
-from asbru.source.interface import Block, Uniform
+from asbru.source.interface import Uniform
 
 # A read that would need more selects than this is cheaper as a load.
 _MOST_SELECTS: Final = 8
 
 
-def move_tables(shader: Shader, default_block: Block) -> bool:
+def move_tables(shader: Shader, program: Linked) -> list[Shader]:
+    if not program.interface.uniform_blocks:
+        return []
+    default_block = program.interface.uniform_blocks[0]
     survey = _Survey(shader)
     starts: dict[Variable, int] = {}
     for variable, words in survey.tables().items():
@@ -41,7 +45,7 @@ def move_tables(shader: Shader, default_block: Block) -> bool:
             default_block.size = start + 4 * len(words)
             starts[variable] = start
     if not starts:
-        return False
+        return []
 
     def visit(builder: Builder, instr: Instr) -> Instr | None:
         accesses = instr.op is ops.load_deref or instr.op is ops.store_deref
@@ -57,7 +61,7 @@ def move_tables(shader: Shader, default_block: Block) -> bool:
 
     walk.rewrite(shader, visit)
     forget_variables(shader, shader.main, set(starts))
-    return True
+    return [shader]
 
 
 class _Survey:

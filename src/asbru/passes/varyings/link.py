@@ -14,30 +14,37 @@ from asbru.nir.op import LOAD_CONST, UNDEF
 from asbru.nir.structure import last_block
 from asbru.nir.values import is_vec
 from asbru.passes.analyses.costs import is_pushed
+from asbru.passes.program import Linked
 from asbru.passes.varyings.packing import Group, Varying, pack
 from asbru.source.slots import FIRST_VARYING
 
 _FLAT: Final = "flat"
 
 
-def optimise_varyings(vertex: Shader, fragment: Shader) -> bool:
+def pack_varyings(_: Shader, program: Linked) -> list[Shader]:
+    if len(program.shaders) < 2:
+        return []
+    vertex, fragment = program.shaders
     stores = {
         instr.number("base"): instr
         for instr in last_block(vertex.main.body).instrs
         if _is_varying_store(instr)
     }
     if not stores:
-        return False
+        return []
     interface = _Interface(stores)
     interface.survey(walk.instructions(fragment))
     slots = pack(interface.groups())
     _rewrite_stores(vertex, list(stores.values()), slots)
     _Reader(slots, interface.known).rewrite(fragment)
-    return True
+    return program.shaders
 
 
-def drop_unread_slots(vertex: Shader, fragment: Shader) -> None:
+def drop_unread_varyings(vertex: Shader, program: Linked) -> list[Shader]:
     """Needs nothing of the vertex stage, so it can spare the other passes some work."""
+    fragment = program.shaders[-1]
+    if vertex is fragment:
+        return []
     read = {
         instr.number("base") for instr in walk.instructions(fragment) if _is_varying_load(instr)
     }
@@ -47,6 +54,7 @@ def drop_unread_slots(vertex: Shader, fragment: Shader) -> None:
         for instr in block.instrs
         if not _is_varying_store(instr) or instr.number("base") in read
     ]
+    return [vertex]
 
 
 def _is_varying_store(instr: Instr) -> bool:
