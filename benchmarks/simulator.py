@@ -23,7 +23,7 @@ from asbru.execute.pipeline.state import (
     Viewport,
 )
 from asbru.execute.resources.textures import Sampler, Texture
-from asbru.execute.simulator.bifrost.program import SimulatedProgram
+from asbru.execute.simulator.machine import machine_for
 from asbru.isa.assemble import assemble
 
 SIDE = 512
@@ -147,7 +147,7 @@ def make_draw(fragment: str, register_format: int) -> Draw:
         blend_descriptors={0: register_format << 56 | 0x19},
     )
     first, second = (
-        SimulatedProgram(assemble(text).shaders[0]) for text in (VERTEX, fragment + EPILOGUE)
+        machine_for(assemble(text).shaders[0]) for text in (VERTEX, fragment + EPILOGUE)
     )
     return Draw(
         Geometry("triangle_strip", 4),

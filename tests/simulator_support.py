@@ -4,10 +4,10 @@ import numpy as np
 
 from asbru.compute import Kernel
 from asbru.execute.engine import FragmentBatch, Resources
-from asbru.execute.simulator.alu.catalogue import operation_for
-from asbru.execute.simulator.alu.form import FloatMode
-from asbru.execute.simulator.bifrost.program import SimulatedProgram
-from asbru.execute.simulator.words import Word
+from asbru.execute.simulator.alu.variant import FloatMode
+from asbru.execute.simulator.bifrost.alu import operation_for
+from asbru.execute.simulator.machine import machine_for
+from asbru.execute.simulator.values import Word
 from asbru.isa.assemble import assemble
 from asbru.isa.bifrost.encoding.table import ADD, FMA, lookup
 from asbru.isa.bifrost.program import Instruction
@@ -30,7 +30,7 @@ def apply(key, *operands, flush=False, **modifiers):
         assert option in spec.modifiers[name].options
     words = [each if isinstance(each, Word) else Word(bits_of(each)) for each in operands]
     with np.errstate(all="ignore"):
-        return operation_for(Instruction(spec, [], modifiers), FloatMode(flush))(*words)
+        return operation_for(Instruction(spec, [], modifiers), FloatMode((16, 32) * flush))(*words)
 
 
 def evaluate(key, *operands, **modifiers):
@@ -95,7 +95,7 @@ def shade(text, covered=(1, 1, 1, 1), **resources):
     bound = Resources(blend_descriptors={0: OPAQUE_F32}, **resources)
     batch = FragmentBatch(count=len(covered), resources=bound, inputs=Pixels(covered))
     with np.errstate(all="ignore"):
-        SimulatedProgram(assemble(text).shaders[0]).run_fragment(batch)
+        machine_for(assemble(text).shaders[0]).run_fragment(batch)
     return batch
 
 

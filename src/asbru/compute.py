@@ -1,4 +1,4 @@
-"""Run Bifrost compute code, assembled or compiled, on NumPy arrays."""
+"""Run compute code, assembled or compiled, on NumPy arrays."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from asbru.execute.errors import ExecutionError, Unsupported
 from asbru.execute.gl import sysvals
 from asbru.execute.gl.uniforms import Uniforms
 from asbru.execute.pipeline.state import Framebuffer, Viewport
-from asbru.execute.simulator.bifrost.program import SimulatedProgram
+from asbru.execute.simulator.machine import Machine, machine_for
 from asbru.execute.simulator.trace import TraceStep
 from asbru.isa.binary import Program
 from asbru.source import limits
@@ -29,7 +29,7 @@ _BATCH_THREADS: Final = 1 << 14
 class Kernel:
     """The compute shader of a program from `asbru.compile` or `asbru.assemble`.
 
-    `step_limit` bounds the tuples that a batch of workgroups may run for.
+    `step_limit` bounds the steps that a batch of workgroups may run for.
     """
 
     def __init__(self, program: Program, step_limit: int = limits.SIMULATED_TUPLES) -> None:
@@ -37,7 +37,7 @@ class Kernel:
         if shader is None:
             raise ValueError("the program has no compute shader")
         self._interface = program.interface
-        self._program = SimulatedProgram(shader, step_limit)
+        self._program = machine_for(shader, step_limit)
 
     def bind(
         self,
@@ -98,7 +98,7 @@ class Launch:
     """A kernel with its data, from `Kernel.bind`. A fault raises `ExecutionError`."""
 
     def __init__(
-        self, program: SimulatedProgram, resources: Resources, grid: Triple, local_size: Triple
+        self, program: Machine, resources: Resources, grid: Triple, local_size: Triple
     ) -> None:
         self._program = program
         self._resources = resources
@@ -114,7 +114,7 @@ class Launch:
         return counts
 
     def steps(self, invocation: int | Sequence[int] = 0) -> Iterator[TraceStep]:
-        """Run every workgroup, pausing after each tuple of the one with this global id."""
+        """Run every workgroup, pausing after each step of the one with this global id."""
         place = (*np.ravel(invocation).tolist(), 0, 0)[:3]
         extents = zip(place, self._grid, self._local_size, strict=True)
         if not all(0 <= at < groups * size for at, groups, size in extents):

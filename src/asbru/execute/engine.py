@@ -1,6 +1,6 @@
 """The one interface through which the pipeline runs a stage over many threads.
 
-An engine turns a shader into a `Program`: `simulator.program.SimulatedProgram(shader)` or
+An engine turns a shader into a `Program`: `simulator.machine.machine_for(shader)` or
 `interpreter.program.InterpretedProgram(shader)`. A program is built once and run many times.
 
 Conventions, here and in `memory`, `textures` and `sampling`:
@@ -57,10 +57,10 @@ class Counts:
     clauses: int = 0
     thread_instructions: int = 0
 
-    def add(self, other: Counts) -> None:
-        self.tuples += other.tuples
-        self.clauses += other.clauses
-        self.thread_instructions += other.thread_instructions
+    def add(self, other: Counts, warps: int = 1, threads: int = 1) -> None:
+        self.tuples += other.tuples * warps
+        self.clauses += other.clauses * warps
+        self.thread_instructions += other.thread_instructions * threads
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +92,8 @@ class Attribute:
 class Resources:
     """What one stage of one draw can reach. An index that is absent is unbound.
 
-    For the simulator, sysvals are already in their UBO and pushed words in `fau`.
+    For the simulator, sysvals are already in their UBO and pushed words in `fau`, the
+    fast-access uniform memory.
     """
 
     memory: Memory = field(default_factory=Memory)
@@ -105,7 +106,7 @@ class Resources:
     images: dict[int, Image] = field(default_factory=dict)
     code_address: int = 0x1000_0000
     blend_descriptors: dict[int, int] = field(default_factory=dict)
-    """The 64 bits of FAU 0x08 + target."""
+    """64 bits for each render target."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -120,10 +121,10 @@ class Batch:
 
 @dataclass(slots=True, kw_only=True)
 class VertexBatch(Batch):
-    """Every vertex of every instance. An IDVS shader runs both of its programs on all of them.
+    """Every vertex of every instance. A split shader runs both of its programs on all of them.
 
-    `vertex_id` is r61, and for the interpreter gl_VertexID. The position goes to one of
-    `store_position`, `store_clip_position` or, with no IDVS, its own index of `store_varying`.
+    `vertex_id` is preloaded, or for the interpreter is gl_VertexID. The position goes to one of
+    `store_position`, `store_clip_position` or, if not split, its own index of `store_varying`.
     """
 
     vertex_id: Words

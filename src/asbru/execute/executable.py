@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 from asbru.execute.engine import Program, Resources, Triple
 from asbru.execute.pipeline.state import Stage
+from asbru.execute.simulator.machine import Machine, machine_for
 from asbru.isa import metadata
-from asbru.isa.gpus import gpu_with_id
-from asbru.source.diagnostics import SourceError
 from asbru.source.interface import ProgramInterface
 
 
@@ -23,14 +22,17 @@ class LoadedShader:
     reads_framebuffer: bool = False
     early_fragment_tests: bool = False
 
+    @property
+    def machine(self) -> Machine | None:
+        return self.program if isinstance(self.program, Machine) else None
+
     def stage(self, resources: Resources) -> Stage:
-        outputs = self.binary.varyings_out if self.binary else []
-        indices = {output.slot: output.index for output in outputs}
+        machine = self.machine
         return Stage(
             self.program,
             resources,
-            indices.get("POS"),
-            indices.get("PSIZ"),
+            machine.output_index("POS") if machine else None,
+            machine.output_index("PSIZ") if machine else None,
             self.reads_framebuffer,
             self.early_fragment_tests,
         )
@@ -45,12 +47,8 @@ class Executable:
 
 
 def load_shader(shader: metadata.Shader) -> LoadedShader:
-    from asbru.execute.simulator.bifrost.program import SimulatedProgram
-
-    if gpu_with_id(shader.gpu_id).arch != shader.arch:
-        raise SourceError(f"the {shader.stage} shader's architecture is not its GPU's")
     return LoadedShader(
-        SimulatedProgram(shader),
+        machine_for(shader),
         shader,
         shader.cs.local_size if shader.cs else (1, 1, 1),
         bool(shader.fs and shader.fs.outputs_read),

@@ -9,15 +9,15 @@ from simulator_support import Pixels
 
 from asbru.execute.engine import ComputeBatch, FragmentBatch, Resources, VertexBatch
 from asbru.execute.errors import ExecutionError
-from asbru.execute.simulator.alu.form import UnknownBehaviourError
-from asbru.execute.simulator.bifrost.blocks import translate
+from asbru.execute.simulator.alu.variant import UnknownBehaviourError
+from asbru.execute.simulator.bifrost.alu import SEGMENT_BASES
+from asbru.execute.simulator.bifrost.translate import translate
 from asbru.execute.simulator.threads import Threads
-from asbru.execute.simulator.words import Word, constant, undefined
+from asbru.execute.simulator.values import Word, constant, undefined
 from asbru.isa.bifrost.encoding.fields import decode
 from asbru.isa.bifrost.encoding.table import FMA, all_specs, lookup
 from asbru.isa.bifrost.program import REGISTER, Clause, Instruction, Operand, Tuple
 from asbru.isa.errors import IsaError
-from asbru.isa.gpus import G52
 from asbru.isa.metadata import Shader
 
 UNDESCRIBED = re.compile(
@@ -80,11 +80,12 @@ def is_understood(spec, variant, chance):
         name, modifiers = PARTNERS[spec.key]
         pair.fma = instruction(lookup(FMA, name), modifiers, {})
     block = translate(Clause([pair]), [])
-    threads = Threads(random_batch(chance), Shader(tls_size=16, wls_size=128), G52)
+    threads = Threads(random_batch(chance), Shader(tls_size=16, wls_size=128), 8, str)
+    threads.segments = SEGMENT_BASES
     threads.values = [random_word(chance) for _ in range(4)] + [constant(0)] * 60 + block.places
     try:
-        for step in block.issues[0].steps:
-            step(threads.values, threads)
+        for action in block.steps[0].actions:
+            action(threads.values, threads)
     except UnknownBehaviourError as error:
         return "descriptor" in str(error) or "another pixel" in str(error)
     except ExecutionError:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from simulator_support import apply, bits_of, evaluate
 
-from asbru.execute.simulator.words import Taint, Word, undefined
+from asbru.execute.simulator.values import Taint, Word, undefined
 
 TINY = 2.0**-140
 

@@ -17,7 +17,7 @@ from asbru.driver.options import Options
 from asbru.execute.errors import ExecutionError, Unsupported
 from asbru.execute.executable import Executable, LoadedShader
 from asbru.execute.interpreter.trial.harness import interpreted, interpreters
-from asbru.execute.simulator.bifrost.program import SimulatedProgram
+from asbru.execute.simulator.machine import machine_for
 from asbru.nir.clone import clone_shader
 from asbru.nir.ir import Shader
 from asbru.nir.walk import instructions
@@ -135,7 +135,7 @@ def _load(state: Compilation, step_limit: int) -> Executable:
         return executable
     shaders = {
         shader.stage: LoadedShader(
-            SimulatedProgram(shader, step_limit),
+            machine_for(shader, step_limit),
             shader,
             shader.cs.local_size if shader.cs else (1, 1, 1),
         )

@@ -90,7 +90,7 @@ class CompiledDevice:
         resources = Resources(ubos=context.uniforms.upload())
         origins = self._origins[name] = Origins()
         first_image = 0
-        if shader.binary and name == "vertex":
+        if shader.machine and shader.machine.images_follow_attributes and name == "vertex":
             indices = [index for each in self.interface.attributes for index in each.indices]
             first_image = max(indices, default=-1) + 1
         self._bind_buffers(context, resources, origins)

@@ -1,4 +1,4 @@
-"""What the driver adds for machine code: sysvals, pilots, pushed words and blend descriptors."""
+"""What the driver adds for machine code: system values, pushed words and blend descriptors."""
 
 from __future__ import annotations
 
@@ -14,13 +14,12 @@ from asbru.execute.errors import ExecutionError, Unsupported
 from asbru.execute.gl.pilots import run_pilot
 from asbru.execute.pipeline.state import Framebuffer, Viewport
 from asbru.execute.resources import formats
-from asbru.isa import metadata
+from asbru.isa import abi, metadata
 from asbru.source import slots
 
 CENTRE_SAMPLE: Final[Bytes] = np.array([128, 128] * 32, np.uint16).view(np.uint8)
 """The table of sample positions, in 8.8 pixels."""
 
-_REGISTER_FORMATS: Final = ("f16", "f32", "s32", "u32", "s16", "u16")
 _FORMAT_CODES: Final = {
     "r8g8b8a8_sint": 0xDB,
     "r32g32b32a32_uint": 0x9D,
@@ -28,9 +27,7 @@ _FORMAT_CODES: Final = {
     "r16g16b16a16_float": 0xDF,
 }
 _RGBA8_CODE: Final = 0xED
-_V6_IDENTITY_SWIZZLE: Final = 0x688
 _BLEND_OPAQUE_RGBA: Final = 0x19
-_BLEND_OFF: Final = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +59,7 @@ def complete(resources: Resources, shader: metadata.Shader, state: DriverState) 
     resources.fau = pushed_words(shader.push, resources.ubos)
     if shader.fs:
         types = {blend.target: blend.type for blend in shader.fs.blend}
-        resources.blend_descriptors = dict.fromkeys(range(slots.RENDER_TARGETS), _BLEND_OFF)
+        resources.blend_descriptors = dict.fromkeys(range(slots.RENDER_TARGETS), abi.BLEND_OFF)
         for target, surface in state.framebuffer.targets.items():
             registers = types.get(target, formats.kind(surface.format))
             conversion = _conversion(surface.format, registers, shader.arch)
@@ -110,7 +107,7 @@ def _sysval(
             registers = formats.kind(surface.format)[0] + str(sysval.index >> 4 or 32)
             return [_conversion(surface.format, registers, shader.arch)]
         case "MULTISAMPLED" | "VERTEX_INSTANCE_OFFSETS" | "DRAWID":
-            return []  # One sample, one draw, and r61 is gl_VertexID itself.
+            return []  # One sample, one draw, and the preloaded index is gl_VertexID.
     raise Unsupported(f"sysval {sysval.name}")
 
 
@@ -119,7 +116,6 @@ def _halves(address: int) -> list[int]:
 
 
 def _conversion(format: str, registers: str, arch: int) -> int:
-    if registers not in _REGISTER_FORMATS:
+    if registers not in abi.REGISTER_FORMATS:
         raise ExecutionError(f"'{registers}' is not a register format")
-    memory = _FORMAT_CODES.get(format, _RGBA8_CODE) << 12
-    return _REGISTER_FORMATS.index(registers) << 24 | memory | _V6_IDENTITY_SWIZZLE * (arch == 6)
+    return abi.conversion_descriptor(registers, _FORMAT_CODES.get(format, _RGBA8_CODE), arch)

@@ -13,17 +13,12 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from asbru.execute.arrays import EVERY, Floats
-from asbru.execute.simulator.causes import Reason, cause
-from asbru.execute.simulator.words import Array, Mask, Word, undefined
+from asbru.execute.simulator.undefined import Reason, cause
+from asbru.execute.simulator.values import Array, Mask, Word, undefined
+from asbru.isa.abi import REGISTERS, registers_in
 
-REGISTERS: Final = 64
 UNSET: Final = [undefined(cause(Reason.UNSET, 0, register)) for register in range(REGISTERS)]
 NEVER_STORED: Final = undefined(cause(Reason.PRIVATE))
-
-
-def members(registers: int) -> list[int]:
-    """The numbers in a set of registers, which is a mask of bits."""
-    return [register for register in range(registers.bit_length()) if registers >> register & 1]
 
 
 class Access(NamedTuple):
@@ -36,10 +31,10 @@ class Access(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Flight:
+class PendingMessage:
     """A message that has not been waited for. `reads` and `writes` are sets of registers."""
 
-    clause: int
+    offset: int
     slot: int
     lanes: Mask
     reads: int = 0
@@ -60,7 +55,7 @@ class Group:
     mask: Mask
     registers: list[Word]
     private: dict[int, Word]
-    flights: list[Flight]
+    pending: list[PendingMessage]
     barycentrics: Barycentrics | None = None
     warps: int = 0
     """How many warps have a lane here; 0 until counted."""
@@ -68,16 +63,16 @@ class Group:
     cleared_of: Mask | None = None
     """The helper lanes, as they were when last taken out of `mask`."""
 
-    def spoil_early_reads(self, values: list[Word], registers: int) -> None:
+    def taint_early_reads(self, values: list[Word], registers: int) -> None:
         """Make undefined those of a set of registers that a message may still be writing."""
-        for flight in self.flights:
-            for register in members(flight.writes & registers):
-                number = np.uint32(cause(Reason.NOT_WAITED, flight.clause, register))
-                values[register] = values[register].tainted(flight.lanes * number)
+        for sent in self.pending:
+            for register in registers_in(sent.writes & registers):
+                number = np.uint32(cause(Reason.NOT_WAITED, sent.offset, register))
+                values[register] = values[register].tainted(sent.lanes * number)
 
     def subset(self, mask: Mask) -> Group:
         return Group(
-            mask, self.registers.copy(), self.private.copy(), self.flights.copy(), self.barycentrics
+            mask, self.registers.copy(), self.private.copy(), self.pending.copy(), self.barycentrics
         )
 
     def joined(self, other: Group) -> Group:
@@ -88,15 +83,15 @@ class Group:
             at: self.private.get(at, NEVER_STORED).where(mask, other.private.get(at, NEVER_STORED))
             for at in self.private | other.private
         }
-        flights: dict[tuple[int, int], Flight] = {}
+        pending: dict[tuple[int, int], PendingMessage] = {}
         for group in (self, other):
-            for flight in group.flights:
-                key, lanes = (flight.clause, id(flight.access)), flight.lanes & group.mask
-                if key in flights:
-                    lanes = lanes | flights[key].lanes
-                flights[key] = replace(flight, lanes=lanes)
+            for sent in group.pending:
+                key, lanes = (sent.offset, id(sent.access)), sent.lanes & group.mask
+                if key in pending:
+                    lanes = lanes | pending[key].lanes
+                pending[key] = replace(sent, lanes=lanes)
         barycentrics = self.barycentrics if self.barycentrics is other.barycentrics else None
         both = mask | other.mask
         return Group(
-            EVERY if both.all() else both, registers, private, list(flights.values()), barycentrics
+            EVERY if both.all() else both, registers, private, list(pending.values()), barycentrics
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TypeVar
 
 import numpy as np
@@ -11,11 +11,11 @@ import numpy as np
 from asbru.execute.arrays import EVERY
 from asbru.execute.engine import Batch, ComputeBatch, FragmentBatch, VertexBatch
 from asbru.execute.errors import ExecutionError
-from asbru.execute.simulator.causes import Reason, cause, explain
-from asbru.execute.simulator.group import UNSET, Flight, Group
-from asbru.execute.simulator.shared import SharedMemory
-from asbru.execute.simulator.words import ZERO, Array, Causes, Mask, Word
-from asbru.isa.gpus import Gpu
+from asbru.execute.simulator.group import UNSET, Group, PendingMessage
+from asbru.execute.simulator.shared_memory import SharedMemory
+from asbru.execute.simulator.undefined import Reason, cause, explain
+from asbru.execute.simulator.values import ZERO, Array, Causes, Mask, Word
+from asbru.isa.abi import register_range
 from asbru.isa.metadata import Shader
 
 _Kind = TypeVar("_Kind", bound=Batch)
@@ -24,15 +24,20 @@ _Kind = TypeVar("_Kind", bound=Batch)
 class Threads:
     """A lane is a place in a warp. Lanes are the batch's threads, but for workgroups' padding.
 
-    While a clause runs, `group` is the lanes that run it, `values` starts with their registers,
-    and `flight` collects what its message leaves outstanding.
+    While a block runs, `group` is the lanes that run it, `values` starts with their registers,
+    and `sending` collects what its message leaves outstanding.
     """
 
-    def __init__(self, batch: Batch, shader: Shader, gpu: Gpu) -> None:
+    def __init__(
+        self, batch: Batch, shader: Shader, warp_size: int, name_of: Callable[[int], str]
+    ) -> None:
         self.batch = batch
         self.resources = batch.resources
         self.shader = shader
-        self.warp_size = gpu.warp_size
+        self.warp_size = warp_size
+        self.name_of = name_of
+        self.segments: dict[str, int] = {}
+        """The global addresses at which shared (wls) and thread-local (tl) memory appear."""
         self.count = self._size = self._stride = batch.count
         present = EVERY
         if isinstance(batch, ComputeBatch):
@@ -43,7 +48,7 @@ class Threads:
                 present = self.lanes % self._stride < self._size
         self.group = Group(present, UNSET.copy(), {}, [])
         self.values = self.group.registers
-        self.flight = Flight(0, 0, present)
+        self.sending = PendingMessage(0, 0, present)
         self.branch: tuple[Mask, Word] = present, ZERO
         """The lanes in which the last branch was taken, and its target."""
         self.helpers: Mask | None = None
@@ -89,15 +94,17 @@ class Threads:
         rows[: self.count] = values
         return rows.reshape(-1, self.warp_size)
 
-    def census(self, mask: Mask) -> tuple[int, int]:
+    def count_active(self, mask: Mask) -> tuple[int, int]:
         """How many warps have a lane in `mask`, and how many lanes those are."""
         if mask.size == 1:
             return -(-self.count // self.warp_size), self.count
-        rows = self.by_warp(mask).view(f"u{self.warp_size}")
-        return int(np.count_nonzero(rows)), int(np.count_nonzero(mask))
+        # Reading a warp's mask as one or two integers is much faster than reducing its bytes.
+        first, *others = self.by_warp(mask).view(f"u{min(self.warp_size, 8)}").T
+        warps = np.count_nonzero(reduce(np.bitwise_or, others, first))
+        return int(warps), int(np.count_nonzero(mask))
 
-    def real(self, mask: Mask | None = None) -> Mask:
-        """Those of the running lanes, or of `mask`, whose work may have an effect."""
+    def effective(self, mask: Mask | None = None) -> Mask:
+        """Those of the running lanes, or of `mask`, that are not helpers."""
         lanes = self.group.mask if mask is None else mask
         return lanes if self.helpers is None else lanes & ~self.helpers
 
@@ -112,17 +119,18 @@ class Threads:
         return self._skipped[1]
 
     def require(self, causes: Causes, what: str, mask: Mask | None = None) -> None:
-        """Stop if a value that matters is undefined in `mask`, by default the real lanes."""
+        """Stop if a value that matters is undefined in `mask`, by default the effective lanes."""
         if causes is not None:
-            relevant = causes * (self.real() if mask is None else mask)
+            relevant = causes * (self.effective() if mask is None else mask)
             if relevant.any():
                 lane = int(np.argmax(relevant != 0))
-                raise ExecutionError(f"{what} is undefined: {explain(int(relevant[lane]))}", lane)
+                why = explain(int(relevant[lane]), self.name_of)
+                raise ExecutionError(f"{what} is undefined: {why}", lane)
 
     def forbid(self, wrong: Mask, message: str, mask: Mask | None = None) -> None:
-        """Stop if `wrong` holds in a lane of `mask`, by default the real lanes."""
+        """Stop if `wrong` holds in a lane of `mask`, by default the effective lanes."""
         if wrong.any():
-            relevant = wrong & (self.real() if mask is None else mask)
+            relevant = wrong & (self.effective() if mask is None else mask)
             if relevant.any():
                 raise ExecutionError(message, int(np.argmax(relevant)))
 
@@ -153,11 +161,11 @@ class Threads:
             try:
                 words = work(value, lanes)
             except ExecutionError as error:
-                real = self.real(lanes)
-                if not real.any():
+                effective = self.effective(lanes)
+                if not effective.any():
                     continue  # A helper's index may be extrapolated to anything.
                 if error.thread is None:
-                    error.thread = int(np.argmax(real))
+                    error.thread = int(np.argmax(effective))
                 raise
             pairs = zip(words, results or words, strict=True)
             results = [word.where(lanes, earlier) for word, earlier in pairs]
@@ -177,16 +185,16 @@ class Threads:
     def staged(self, first: int, count: int) -> list[Word]:
         """The staging registers that a message reads."""
         registers = self._register_set(first, count)
-        self.flight.reads |= registers
-        self.group.spoil_early_reads(self.values, registers)
+        self.sending.reads |= registers
+        self.group.taint_early_reads(self.values, registers)
         return self.values[first : first + count]
 
     def deliver(self, first: int, words: Sequence[Word]) -> None:
         """Write a message's result. It is in place at once, but unusable until waited for."""
-        self.flight.writes |= self._register_set(first, len(words))
+        self.sending.writes |= self._register_set(first, len(words))
         self.values[first : first + len(words)] = words
 
     def _register_set(self, first: int, count: int) -> int:
         if first + count > len(UNSET):
             raise ExecutionError(f"{count} staging registers from r{first} run past r63")
-        return (1 << count) - 1 << first
+        return register_range(first, count)

@@ -1,36 +1,36 @@
-"""What one thread did in one tuple."""
+"""What one thread did in one step: a Bifrost tuple or a Valhall instruction."""
 
 from __future__ import annotations
 
 import struct
 from dataclasses import dataclass
 
-from asbru.execute.simulator.bifrost.blocks import Block
-from asbru.execute.simulator.causes import clause_name
-from asbru.execute.simulator.group import REGISTERS
+from asbru.execute.simulator.blocks import Step
 from asbru.execute.simulator.threads import Threads
-from asbru.execute.simulator.words import Word
+from asbru.execute.simulator.values import Word
+from asbru.isa.abi import REGISTERS
 
 
 @dataclass(frozen=True, slots=True)
 class TraceStep:
-    """The state of one thread after a tuple. A value is 32 bits, or None if it is undefined.
+    """The state of one thread after a step. A value is 32 bits, or None if it is undefined.
 
-    A value with one undefined half has zeros there. A message's result is shown in its own tuple,
+    A value with one undefined half has zeros there. A message's result is shown in its own step,
     though code may use it only after a wait.
     """
 
     clause: int
-    """The clause's offset in the code, in bytes."""
+    """The offset in the code, in bytes, of the clause or of the Valhall instruction."""
     index: int
-    """The tuple's number in its clause."""
+    """The tuple's number in its clause; 0 on Valhall."""
     text: str
     registers: tuple[int | None, ...]
     written: tuple[int, ...]
-    """The registers that this tuple changed."""
+    """The registers that this step changed."""
     t0: int | None
     t1: int | None
     helper: bool
+    label: str
 
     def __str__(self) -> str:
         shown = {f"r{register}": self.registers[register] for register in self.written}
@@ -41,7 +41,7 @@ class TraceStep:
         values = [f"{name} = {_show(bits)}" for name, bits in shown.items() if bits is not None]
         if lost:
             values.append(f"undefined: {' '.join(lost)}")
-        heading = f"{clause_name(self.clause)}.{self.index}{' (helper)' * self.helper}"
+        heading = f"{self.label}{' (helper)' * self.helper}"
         return f"{heading}  {self.text}" + "".join(f"\n    {value}" for value in values)
 
 
@@ -61,18 +61,17 @@ def _in_lane(word: Word, lane: int) -> int | None:
     return int(word.bits().take(lane, mode="clip")) & kept if kept else None
 
 
-def observe(
-    threads: Threads, lane: int, block: Block, index: int, text: str, before: list[Word]
-) -> TraceStep:
-    values, issue = threads.values, block.issues[index]
-    t0, t1 = (None if at is None else _in_lane(values[at], lane) for at in (issue.fma, issue.add))
+def observe(threads: Threads, lane: int, step: Step, before: list[Word]) -> TraceStep:
+    values = threads.values
+    t0, t1 = (None if at is None else _in_lane(values[at], lane) for at in step.passthroughs)
     return TraceStep(
-        block.clause.offset,
-        index,
-        text,
+        step.offset,
+        step.index,
+        step.text(),
         tuple(_in_lane(word, lane) for word in values[:REGISTERS]),
         tuple(number for number, word in enumerate(before) if values[number] is not word),
         t0,
         t1,
-        not threads.real().take(lane, mode="clip"),
+        not threads.effective().take(lane, mode="clip"),
+        step.label,
     )

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.isa.abi import REGISTERS, register_range
-from asbru.isa.bifrost.abi import register_format_of
+from asbru.isa.abi import REGISTERS, register_format_of, register_range
 from asbru.isa.bifrost.encoding.table import BY_CONTEXT, BY_FORMAT
 from asbru.isa.bifrost.program import (
     CONSTANT,

@@ -9,7 +9,7 @@ from asbru.isa.bifrost.encoding.table import ADD, FMA
 from asbru.isa.bifrost.graph import Graph
 from asbru.isa.bifrost.program import LABEL, Clause, Instruction
 from asbru.isa.bifrost.statistics import clause_work, message_or_discard
-from asbru.isa.bifrost.text.syntax import clause_label, format_header, format_slot
+from asbru.isa.bifrost.text.syntax import format_header, format_slot, label_at
 from asbru.isa.steps import Node, Operation, StepGraph
 from asbru.isa.work import Work
 
@@ -26,7 +26,7 @@ def step_graph(clauses: list[Clause]) -> StepGraph:
             may_end |= is_last or branch.operands[-1].kind != LABEL
         steps = _steps(clause, graph.staging[index], clauses)
         nodes.append(
-            Node(clause_label(clause), format_header(clause.header), steps, jumps, may_end)
+            Node(label_at(clause.offset), format_header(clause.header), steps, jumps, may_end)
         )
     return StepGraph(nodes, graph)
 

@@ -7,42 +7,46 @@ from typing import Final
 import numpy as np
 
 from asbru.execute.simulator.alu import rounding
-from asbru.execute.simulator.alu.form import Form, Operation, means
-from asbru.execute.simulator.alu.lanes import Function, lanewise, uniformly
-from asbru.execute.simulator.words import Array
+from asbru.execute.simulator.alu.lanes import Function, lanewise, same_type
+from asbru.execute.simulator.alu.variant import Operation, Operations, Variant
+from asbru.execute.simulator.values import Array
+
+OPERATIONS: Final = Operations()
 
 # Far enough to take any float32 product out of range, but not out of float64's.
 _SCALE_LIMIT: Final = 600
 
 
-def _scaled(x: Array, exponent: Array) -> Array:
+def scaled(x: Array, exponent: Array) -> Array:
     limited = np.minimum(np.maximum(exponent, -_SCALE_LIMIT), _SCALE_LIMIT)
     result: Array = np.ldexp(x.astype(np.float64, copy=False), limited)
     return result
 
 
-@means("FADD")
-def _add(form: Form) -> Operation:
-    mode = form["round"]
+@OPERATIONS.define("FADD")
+def _add(variant: Variant) -> Operation:
+    mode = variant["round"]
     # Two roundings to nearest are as good as one when the first has over twice the precision.
-    return uniformly(
-        form, np.add if mode == "none" else lambda a, b: rounding.odd_sum(a, b, mode), 2
+    return same_type(
+        variant, np.add if mode == "none" else lambda a, b: rounding.odd_sum(a, b, mode), 2
     )
 
 
-@means("FMA")
-def _multiply_add(form: Form) -> Operation:
-    mode = form["round"]
+@OPERATIONS.define("FMA")
+def _multiply_add(variant: Variant) -> Operation:
+    mode = variant["round"]
     if mode == "none":
-        return uniformly(form, rounding.fused_single if form.bits == 32 else rounding.fused_half, 3)
-    return uniformly(
-        form, lambda a, b, c: rounding.odd_sum(rounding.exact_product(a, b), c, mode), 3
+        return same_type(
+            variant, rounding.fused_single if variant.bits == 32 else rounding.fused_half, 3
+        )
+    return same_type(
+        variant, lambda a, b, c: rounding.odd_sum(rounding.exact_product(a, b), c, mode), 3
     )
 
 
-@means("FMA_RSCALE")
-def _multiply_add_scale(form: Form) -> Operation:
-    special = form["special"]
+@OPERATIONS.define("FMA_RSCALE")
+def _multiply_add_scale(variant: Variant) -> Operation:
+    special = variant["special"]
 
     def compute(a: Array, b: Array, c: Array, exponent: Array) -> Array:
         total = rounding.exact_product(a, b)
@@ -51,34 +55,25 @@ def _multiply_add_scale(form: Form) -> Operation:
             total = np.where((a == 0) | (b == 0), zero, total)
         if not rounding.is_negative_zero(c):
             total = rounding.odd_sum(total, c)
-        return _scaled(total, exponent)
+        return scaled(total, exponent)
 
-    scale = "s16" if special == "scale16" else f"s{form.bits}"
-    return lanewise(form, compute, [form.type] * 3 + [scale], form.type)
-
-
-@means("FADD_RSCALE")
-def _add_scale(form: Form) -> Operation:
-    form.refuse("special")
-    mode = form["round"]
-    return lanewise(
-        form, lambda a, b, c: _scaled(rounding.odd_sum(a, b, mode), c), ("f32", "f32", "s32"), "f32"
-    )
+    scale = "s16" if special == "scale16" else f"s{variant.bits}"
+    return lanewise(variant, compute, [variant.type] * 3 + [scale], variant.type)
 
 
-@means("LDEXP")
-def _load_exponent(form: Form) -> Operation:
-    form.refuse("round", "inf", "inf0")
-    return lanewise(form, _scaled, (form.type, f"s{form.bits}"), form.type)
+@OPERATIONS.define("LDEXP")
+def _load_exponent(variant: Variant) -> Operation:
+    variant.refuse("round", "inf", "inf0")
+    return lanewise(variant, scaled, (variant.type, f"s{variant.bits}"), variant.type)
 
 
-@means("FMIN", "FMAX")
-def _extreme(form: Form) -> Operation:
-    least = form.stem == "FMIN"
+@OPERATIONS.define("FMIN", "FMAX")
+def _extreme(variant: Variant) -> Operation:
+    least = variant.stem == "FMIN"
     beats: Function = np.less if least else np.greater
     pick: Function = np.minimum if least else np.maximum
     merge_signs: Function = np.bitwise_or if least else np.bitwise_and
-    suppress = form["sem"] == "nan_suppress"
+    suppress = variant["sem"] == "nan_suppress"
 
     def ordered(a: Array, b: Array) -> Array:
         result = pick(a, b)
@@ -94,12 +89,12 @@ def _extreme(form: Form) -> Operation:
         return np.where(beats(a, b), a, b)
 
     like_c: dict[str, Function] = {"c": as_in_c, "inverse_c": lambda a, b: as_in_c(b, a)}
-    return uniformly(form, like_c.get(form["sem"], ordered), 2, rounded=True)
+    return same_type(variant, like_c.get(variant["sem"], ordered), 2, rounded=True)
 
 
-@means("FROUND")
-def _round(form: Form) -> Operation:
-    return uniformly(form, rounding.TO_INTEGRAL[form["round"]], 1, rounded=True)
+@OPERATIONS.define("FROUND")
+def _round(variant: Variant) -> Operation:
+    return same_type(variant, rounding.TO_INTEGRAL[variant["round"]], 1, rounded=True)
 
 
 def split(x: Array, mode: str = "plain") -> tuple[Array, Array]:
@@ -114,26 +109,10 @@ def split(x: Array, mode: str = "plain") -> tuple[Array, Array]:
     return mantissa, exponent * (np.isfinite(x) & (x != 0))
 
 
-@means("FREXPM", "FREXPE")
-def _split(form: Form) -> Operation:
-    mode = "sqrt" if form.has("sqrt") else "log" if form.has("log") else "plain"
-    if form.stem == "FREXPM":
-        return uniformly(form, lambda x: split(x, mode)[0], 1, rounded=True)
-    sign = -1 if form.has("neg0") else 1
-    return lanewise(form, lambda x: sign * split(x, mode)[1], [form.type], f"s{form.bits}")
-
-
-@means("LOGB", "ILOGB")
-def _exponent(form: Form) -> Operation:
-    if form.stem == "ILOGB":
-        return lanewise(form, lambda x: split(x)[1] - 1, [form.type], f"s{form.bits}")
-    return uniformly(form, lambda x: (split(x)[1] - 1).astype(np.float32), 1)
-
-
-@means("QUIET")
-def _quiet(form: Form) -> Operation:
-    magnitude = (1 << form.bits - 1) - 1
-    quiet = 1 << rounding.FORMATS[form.bits].precision - 2
-    infinity = magnitude & -2 * quiet
-    raw = f"u{form.bits}"
-    return lanewise(form, lambda x: np.where(x & magnitude > infinity, x | quiet, x), [raw], raw)
+@OPERATIONS.define("FREXPM", "FREXPE")
+def _split(variant: Variant) -> Operation:
+    mode = "sqrt" if variant.has("sqrt") else "log" if variant.has("log") else "plain"
+    if variant.stem == "FREXPM":
+        return same_type(variant, lambda x: split(x, mode)[0], 1, rounded=True)
+    sign = -1 if variant.has("neg0") else 1
+    return lanewise(variant, lambda x: sign * split(x, mode)[1], [variant.type], f"s{variant.bits}")

@@ -1,6 +1,6 @@
 """Turns a function of plain arrays into an operation on words.
 
-This is where operand modifiers, the clause's float mode, the split into 8- or 16-bit lanes and the
+This is where operand modifiers, the float mode, the split into 8- or 16-bit lanes and the
 spread of undefined values are applied, so that an instruction's meaning need not mention them.
 """
 
@@ -11,9 +11,9 @@ from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
 
-from asbru.execute.simulator.alu.form import Form, Operation
 from asbru.execute.simulator.alu.rounding import FORMATS, flush, rounder
-from asbru.execute.simulator.words import Array, Causes, Half, Taint, Word, either, make_taint
+from asbru.execute.simulator.alu.variant import Operation, Variant
+from asbru.execute.simulator.values import Array, Causes, Half, Taint, Word, either, make_taint
 
 Function: TypeAlias = Callable[..., Array]
 DTYPES: Final = {
@@ -44,13 +44,13 @@ def _then(first: Function, second: Function) -> Function:
     return lambda x: second(first(x))
 
 
-def _float_reader(form: Form, operand: int, bits: int, part: int) -> Function:
+def _float_reader(variant: Variant, operand: int, bits: int, part: int) -> Function:
     read: Function = Word.value if bits == 32 else lambda word: word.halves()[part].value()
-    if form.mode.flush:
+    if bits in variant.mode.flushed:
         read = _then(read, lambda x: flush(x, bits))
-    if form.has(f"abs{operand}"):
+    if variant.has(f"abs{operand}"):
         read = _then(read, np.abs)
-    if form.has(f"neg{operand}") and form.stem != "FREXPE":
+    if variant.has(f"neg{operand}") and variant.stem != "FREXPE":
         read = _then(read, np.negative)
     return read
 
@@ -67,28 +67,28 @@ def _integer_reader(type_: str, bits: int, part: int) -> Function:
     return _then(read, lambda x: x.view(narrow)) if type_[0] == "s" else read
 
 
-def lane_input(form: Form, operand: int, lane: int, type_: str) -> Input:
-    bits, part = form.part(operand, lane, int(type_[1:]))
+def lane_input(variant: Variant, operand: int, lane: int, type_: str) -> Input:
+    bits, part = variant.part(operand, lane, int(type_[1:]))
     if type_[0] == "f":
-        return Input(_float_reader(form, operand, bits, part), bits, part)
+        return Input(_float_reader(variant, operand, bits, part), bits, part)
     return Input(_integer_reader(type_, bits, part), bits, part)
 
 
-def finisher(form: Form, bits: int, rounded: bool = False) -> Function:
-    """What becomes of a float result: rounding, the clause's float mode, then the clamp."""
-    finish: Function = rounder(32, "none") if rounded else rounder(bits, form["round"])
-    if form.mode.flush:
+def finisher(variant: Variant, bits: int, rounded: bool = False) -> Function:
+    """What becomes of a float result: rounding, the float mode, then the clamp."""
+    finish: Function = rounder(32, "none") if rounded else rounder(bits, variant["round"])
+    if bits in variant.mode.flushed:
         finish = _then(finish, lambda x: flush(x, bits))
-    if form.mode.suppress_inf:
+    if variant.mode.suppress_inf:
         finish = _then(finish, lambda x: x.clip(-FORMATS[bits].largest, FORMATS[bits].largest))
-    if form.mode.suppress_nan:
+    if variant.mode.suppress_nan:
         finish = _then(finish, lambda x: np.where(np.isnan(x), 0, x))
-    return _then(finish, _CLAMPS[form["clamp"]]) if form.has("clamp") else finish
+    return _then(finish, _CLAMPS[variant["clamp"]]) if variant.has("clamp") else finish
 
 
-def half_maker(form: Form, type_: str, rounded: bool = False) -> Callable[[Array], Half]:
+def half_maker(variant: Variant, type_: str, rounded: bool = False) -> Callable[[Array], Half]:
     if type_ == "f16":
-        finish = finisher(form, 16, rounded)
+        finish = finisher(variant, 16, rounded)
         return lambda x: Half(None, finish(x))
     return lambda x: Half(x.astype(np.uint16, copy=False))
 
@@ -153,7 +153,7 @@ def _paired(
 
 
 def lanewise(
-    form: Form,
+    variant: Variant,
     function: Function,
     sources: Sequence[str],
     result: str,
@@ -167,14 +167,14 @@ def lanewise(
     unless `rounded` says that it needs none. An integer result is cut to the lane's width.
     """
     inputs = [
-        [lane_input(form, operand, lane, type_) for operand, type_ in enumerate(sources)]
-        for lane in range(lanes or form.lanes)
+        [lane_input(variant, operand, lane, type_) for operand, type_ in enumerate(sources)]
+        for lane in range(lanes or variant.lanes)
     ]
     computes = [_apply(function, lane) for lane in inputs]
     if result[1:] == "32":
-        pack = _whole(computes[0], finisher(form, 32, rounded) if result == "f32" else None)
+        pack = _whole(computes[0], finisher(variant, 32, rounded) if result == "f32" else None)
     elif result[1:] == "16":
-        pack = _paired(computes, inputs, half_maker(form, result, rounded))
+        pack = _paired(computes, inputs, half_maker(variant, result, rounded))
     else:
         pack = lambda words: pack_bytes([compute(words) for compute in computes])  # noqa: E731
 
@@ -189,6 +189,8 @@ def lanewise(
     return operation
 
 
-def uniformly(form: Form, function: Function, operands: int, *, rounded: bool = False) -> Operation:
+def same_type(
+    variant: Variant, function: Function, operands: int, *, rounded: bool = False
+) -> Operation:
     """`lanewise` where the operands and the result all have the instruction's type."""
-    return lanewise(form, function, [form.type] * operands, form.type, rounded=rounded)
+    return lanewise(variant, function, [variant.type] * operands, variant.type, rounded=rounded)

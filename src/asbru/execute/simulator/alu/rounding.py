@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from asbru.execute.simulator.words import Array
+from asbru.execute.simulator.values import Array
 
 
 class Format(NamedTuple):

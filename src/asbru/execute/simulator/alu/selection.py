@@ -7,7 +7,6 @@ from typing import Final
 
 import numpy as np
 
-from asbru.execute.simulator.alu.form import Form, Operation, means
 from asbru.execute.simulator.alu.integers import taint_of_bits, undefined_bits
 from asbru.execute.simulator.alu.lanes import (
     DTYPES,
@@ -18,7 +17,8 @@ from asbru.execute.simulator.alu.lanes import (
     lanewise,
     pack_bytes,
 )
-from asbru.execute.simulator.words import (
+from asbru.execute.simulator.alu.variant import Operation, Operations, Variant
+from asbru.execute.simulator.values import (
     Array,
     Causes,
     Mask,
@@ -27,6 +27,8 @@ from asbru.execute.simulator.words import (
     choose_causes,
     either,
 )
+
+OPERATIONS: Final = Operations()
 
 Test = Callable[..., tuple[Mask, Causes]]
 """Takes words; gives the threads in which a condition holds, and where that is undefined."""
@@ -51,29 +53,29 @@ _COMPARISONS: Final[dict[str, Function]] = {
 _FLOAT_ONE: Final = {16: 0x3C00, 32: 0x3F80_0000}
 
 
-@means("FCMP", "ICMP")
-def _compare(form: Form) -> Operation:
-    holds, raw = _COMPARISONS[form["cmpf"]], f"u{form.bits}"
-    truths = {"i1": 1, "m1": (1 << form.bits) - 1, "f1": _FLOAT_ONE.get(form.bits, 0)}
-    true = DTYPES[raw].type(truths[form["result_type"]])
-    return lanewise(form, lambda a, b: holds(a, b) * true, [form.type] * 2, raw)
+@OPERATIONS.define("FCMP", "ICMP")
+def _compare(variant: Variant) -> Operation:
+    holds, raw = _COMPARISONS[variant["cmpf"]], f"u{variant.bits}"
+    truths = {"i1": 1, "m1": (1 << variant.bits) - 1, "f1": _FLOAT_ONE.get(variant.bits, 0)}
+    true = DTYPES[raw].type(truths[variant["result_type"]])
+    return lanewise(variant, lambda a, b: holds(a, b) * true, [variant.type] * 2, raw)
 
 
-def comparison(form: Form, lane: int = 0) -> Test:
+def comparison(variant: Variant, lane: int = 0) -> Test:
     """Operand 0 `cmpf` operand 1, as CSEL, DISCARD and the branches test it."""
-    holds = _COMPARISONS[form["cmpf"]]
-    inputs = left, right = [lane_input(form, operand, lane, form.type) for operand in (0, 1)]
+    holds = _COMPARISONS[variant["cmpf"]]
+    inputs = left, right = [lane_input(variant, operand, lane, variant.type) for operand in (0, 1)]
     return lambda *words: (
         holds(left.read(words[0]), right.read(words[1])),
         input_causes(inputs, words),
     )
 
 
-def _selection(form: Form, tests: Sequence[Test], if_true: int, if_false: int) -> Operation:
+def _selection(variant: Variant, tests: Sequence[Test], if_true: int, if_false: int) -> Operation:
     """Each lane takes the bits of one of two operands, and is undefined only if that one is."""
     choices = [
-        [lane_input(form, operand, lane, f"u{form.bits}") for operand in (if_true, if_false)]
-        for lane in range(form.lanes)
+        [lane_input(variant, operand, lane, f"u{variant.bits}") for operand in (if_true, if_false)]
+        for lane in range(variant.lanes)
     ]
 
     def whole(*words: Word) -> Word:
@@ -84,12 +86,12 @@ def _selection(form: Form, tests: Sequence[Test], if_true: int, if_false: int) -
         a, b = words[if_true], words[if_false]
         conditions, causes = [], []
         for test, (first, second) in zip(tests, choices, strict=True):
-            condition, doubts = test(*words)
+            condition, unknown = test(*words)
             conditions.append((condition, first, second))
             causes.append(
-                either(doubts, choose_causes(condition, first.causes(a), second.causes(b)))
+                either(unknown, choose_causes(condition, first.causes(a), second.causes(b)))
             )
-        if form.lanes == 2:
+        if variant.lanes == 2:
             low, high = (a.halves()[x.part].where(c, b.halves()[y.part]) for c, x, y in conditions)
             result = Word(None, (low, high))
         else:
@@ -97,30 +99,32 @@ def _selection(form: Form, tests: Sequence[Test], if_true: int, if_false: int) -
         result.taint = lanes_taint(causes)
         return result
 
-    return whole if form.lanes == 1 else by_lanes
+    return whole if variant.lanes == 1 else by_lanes
 
 
-@means("CSEL")
-def _compare_and_select(form: Form) -> Operation:
-    return _selection(form, [comparison(form, lane) for lane in range(form.lanes)], 2, 3)
+@OPERATIONS.define("CSEL")
+def _compare_and_select(variant: Variant) -> Operation:
+    return _selection(variant, [comparison(variant, lane) for lane in range(variant.lanes)], 2, 3)
 
 
-def _multiplexer_test(form: Form, lane: int) -> Test:
-    sign = 1 << form.bits - 1
+def _multiplexer_test(variant: Variant, lane: int) -> Test:
+    sign = 1 << variant.bits - 1
     tests: dict[str, Function] = {
         "int_zero": lambda x: x == 0,
         "fp_zero": lambda x: x & sign - 1 == 0,
         "neg": lambda x: x >= sign,
     }
-    holds, source = tests[form["mux"]], lane_input(form, 2, lane, form.type)
+    holds, source = tests[variant["mux"]], lane_input(variant, 2, lane, variant.type)
     return lambda *words: (holds(source.read(words[2])), source.causes(words[2]))
 
 
-@means("MUX")
-def _multiplex(form: Form) -> Operation:
-    if form["mux"] != "bit":
-        return _selection(form, [_multiplexer_test(form, lane) for lane in range(form.lanes)], 0, 1)
-    blend = lanewise(form, lambda a, b, c: a & c | b & ~c, [form.type] * 3, form.type)
+@OPERATIONS.define("MUX")
+def _multiplex(variant: Variant) -> Operation:
+    if variant["mux"] != "bit":
+        return _selection(
+            variant, [_multiplexer_test(variant, lane) for lane in range(variant.lanes)], 0, 1
+        )
+    blend = lanewise(variant, lambda a, b, c: a & c | b & ~c, [variant.type] * 3, variant.type)
 
     def operation(a: Word, b: Word, c: Word) -> Word:
         result = blend(a, b, c)

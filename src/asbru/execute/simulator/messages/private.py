@@ -9,9 +9,9 @@ import numpy as np
 from asbru.execute.errors import ExecutionError
 from asbru.execute.simulator.alu.lanes import lanes_taint, pack_bytes
 from asbru.execute.simulator.group import NEVER_STORED
-from asbru.execute.simulator.shared import allocated
+from asbru.execute.simulator.shared_memory import allocated
 from asbru.execute.simulator.threads import Threads
-from asbru.execute.simulator.words import ZERO, Array, Mask, Word
+from asbru.execute.simulator.values import ZERO, Array, Mask, Word
 
 _Byte = tuple[Word, int]
 

@@ -1,56 +1,41 @@
-"""A message instruction in its clause, and the registry of what each one does."""
+"""A message instruction at its place in the code, and how its data lies in registers."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Final, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from asbru.execute.arrays import Kind
-from asbru.execute.simulator.alu.form import Form
 from asbru.execute.simulator.alu.rounding import nearest_half
-from asbru.execute.simulator.causes import Reason, cause
-from asbru.execute.simulator.words import ZERO, Array, Causes, Half, Word, make_taint
+from asbru.execute.simulator.alu.variant import Variant
+from asbru.execute.simulator.catalogue import Catalogue
+from asbru.execute.simulator.undefined import Reason, cause
+from asbru.execute.simulator.values import ZERO, Array, Causes, Half, Word, make_taint
 
 Effect: TypeAlias = Callable[..., Word | None]
 """Takes the `Threads`, then a `Word` for each operand. Returns the ordinary result, if any."""
 
-REGISTER_FORMATS: Final = ("f16", "f32", "s32", "u32", "s16", "u16")
-"""In the order of bits 26:24 of a conversion descriptor."""
-
 
 @dataclass(frozen=True, slots=True)
 class Site:
-    """`partner` is the FMA instruction of the tuple, if it steers this one."""
+    """`offset` locates it in the code, and `staging` is its first staging register."""
 
-    form: Form
-    clause: int
+    variant: Variant
+    offset: int
     staging: int
-    fau: int = 0
-    partner: Form | None = None
 
     @property
     def components(self) -> int:
-        return 1 if self.form["vecsize"] == "none" else int(self.form["vecsize"][1])
+        return 1 if self.variant["vecsize"] == "none" else int(self.variant["vecsize"][1])
 
     def padding(self) -> Causes:
-        return np.array([cause(Reason.PADDING, self.clause)], np.uint32)
+        return np.array([cause(Reason.PADDING, self.offset)], np.uint32)
 
 
-Builder: TypeAlias = Callable[[Site], Effect]
-EFFECTS: Final[dict[str, Builder]] = {}
-
-
-def does(*names: str) -> Callable[[Builder], Builder]:
-    """Register what instructions do. A name with no type stands for all its types."""
-
-    def register(builder: Builder) -> Builder:
-        EFFECTS.update(dict.fromkeys(names, builder))
-        return builder
-
-    return register
+Effects = Catalogue[Callable[[Site], Effect]]
 
 
 def is_narrow(register_format: str) -> bool:

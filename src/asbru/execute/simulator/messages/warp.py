@@ -6,9 +6,11 @@ from typing import Final
 
 import numpy as np
 
-from asbru.execute.simulator.messages.site import Effect, Site, does
+from asbru.execute.simulator.messages.site import Effect, Effects, Site
 from asbru.execute.simulator.threads import Threads
-from asbru.execute.simulator.words import Array, Causes, Word, constant, make_taint
+from asbru.execute.simulator.values import Array, Causes, Word, constant, make_taint
+
+EFFECTS: Final = Effects()
 
 _INACTIVE_RESULTS: Final = {
     "none": 0,
@@ -32,18 +34,22 @@ _INACTIVE_RESULTS: Final = {
 
 
 def _subgroup_size(site: Site) -> int:
-    return int(site.form["subgroup"].removeprefix("subgroup")) if site.form.has("subgroup") else 4
+    return (
+        int(site.variant["subgroup"].removeprefix("subgroup"))
+        if site.variant.has("subgroup")
+        else 4
+    )
 
 
 def _moved(causes: Causes, sources: Array) -> Causes:
     return None if causes is None else causes.take(sources, mode="clip")
 
 
-@does("CLPER", "CLPER_OLD")
+@EFFECTS.define("CLPER", "CLPER_OLD")
 def _permute(site: Site) -> Effect:
-    site.form.refuse("lane_op", "accumulate", "shift")
+    site.variant.refuse("lane_op", "accumulate", "shift")
     within = _subgroup_size(site) - 1
-    inactive = constant(_INACTIVE_RESULTS[site.form["inactive_result"]])
+    inactive = constant(_INACTIVE_RESULTS[site.variant["inactive_result"]])
 
     def effect(threads: Threads, value: Word, index: Word) -> Word:
         mask, causes = threads.group.mask, index.half_causes(0)
@@ -51,7 +57,9 @@ def _permute(site: Site) -> Effect:
         if all_active and value.bits().size == 1 and value.taint is None:
             return value.tainted(causes)
         start = (
-            threads.lanes if site.form["lane_op"] == "xor" else threads.lanes & ~np.uint32(within)
+            threads.lanes
+            if site.variant["lane_op"] == "xor"
+            else threads.lanes & ~np.uint32(within)
         )
         sources = (start ^ index.bits() & within).astype(np.intp)
         taint = make_taint(*(_moved(value.half_causes(half), sources) for half in (0, 1)))
@@ -64,9 +72,9 @@ def _permute(site: Site) -> Effect:
     return effect
 
 
-@does("WMASK")
+@EFFECTS.define("WMASK")
 def _ballot(site: Site) -> Effect:
-    site.form.refuse("fill", "1")
+    site.variant.refuse("fill", "1")
 
     def effect(threads: Threads, value: Word) -> Word:
         size, mask = min(_subgroup_size(site), threads.warp_size), threads.group.mask
@@ -74,8 +82,8 @@ def _ballot(site: Site) -> Effect:
         ballots = (votes << np.arange(size)).sum(axis=1).astype(np.uint32)
         causes = value.causes()
         if causes is not None:
-            doubts = threads.by_warp(causes * mask).reshape(-1, size).max(axis=1)
-            causes = doubts.repeat(size)[: threads.count]
+            unknown = threads.by_warp(causes * mask).reshape(-1, size).max(axis=1)
+            causes = unknown.repeat(size)[: threads.count]
         return Word(ballots.repeat(size)[: threads.count]).tainted(causes)
 
     return effect

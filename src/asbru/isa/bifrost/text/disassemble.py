@@ -21,7 +21,7 @@ from asbru.isa.bifrost.program import (
     Operand,
     Tuple,
 )
-from asbru.isa.bifrost.text.syntax import clause_label, format_header, format_slot
+from asbru.isa.bifrost.text.syntax import format_header, format_slot, label_at
 
 _BLOCK: Final = (1 << 35) - 256
 _FMA_WORD: Final = (1 << 23) - 1 << 35
@@ -50,7 +50,7 @@ def _clause_lines(code: bytes, clause: Clause, program: list[Clause]) -> list[st
     message = clause.message()
     if clause.header.staging_register and (message is None or not message.spec.staging):
         header += f" [staging r{clause.header.staging_register}]"
-    lines = [f"{clause_label(clause)}:", header, "{"]
+    lines = [f"{label_at(clause.offset)}:", header, "{"]
     for pair, forced in zip(clause.tuples, annotated.tuples, strict=True):
         notes = f" [fau {forced.fau:#04x}]" if forced.fau >= 0 else ""
         if forced.ports is not None:

@@ -66,8 +66,8 @@ def format_header(header: Header) -> str:
     return " ".join([word for word in words if word])
 
 
-def clause_label(clause: Clause) -> str:
-    return f"clause_{clause.offset // 16}"
+def label_at(offset: int) -> str:
+    return f"clause_{offset // 16}"
 
 
 def format_slot(
@@ -110,7 +110,7 @@ def _format_operand(operand: Operand, clause: Clause, program: list[Clause]) -> 
     if kind == SPECIAL:
         return f"{SPECIAL_NAMES[value >> 1]}.{'xy'[value & 1]}"
     if kind == LABEL:
-        return "end" if value == END else clause_label(program[value])
+        return "end" if value == END else label_at(program[value].offset)
     if kind in (ADDRESS, ADDRESS_HIGH):
         return f"{'pc' if kind == ADDRESS else 'pc_high'}({value - clause.offset})"
     if kind == CONSTANT:

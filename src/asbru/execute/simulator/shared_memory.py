@@ -9,8 +9,8 @@ import numpy as np
 
 from asbru.execute.errors import ExecutionError
 from asbru.execute.resources.memory import Memory
-from asbru.execute.simulator.causes import Reason, cause
-from asbru.execute.simulator.words import Array, Mask, Word
+from asbru.execute.simulator.undefined import Reason, cause
+from asbru.execute.simulator.values import Array, Mask, Word
 from asbru.source import limits
 
 _NOBODY: Final = -1
@@ -38,14 +38,14 @@ class SharedMemory:
         self._writers = np.zeros(total // 4, np.int32)
         self._written: list[Array] = []
 
-    def load(self, offsets: Array, size: int, mask: Mask, clause: int) -> list[Word]:
+    def load(self, offsets: Array, size: int, mask: Mask, offset: int) -> list[Word]:
         addresses = self._addresses(offsets, size, mask)
         words = []
         for number, bits in enumerate(self._memory.load(addresses, size, mask)):
             places = (addresses >> 2) + number
             writers = self._writers.take(places) + _NOBODY
             raced = (writers != _NOBODY) & (writers != self._warps)
-            causes = np.where(raced, cause(Reason.RACE, clause), self._causes_at(places)) * mask
+            causes = np.where(raced, cause(Reason.RACE, offset), self._causes_at(places)) * mask
             words.append(Word(bits).tainted(causes if causes.any() else None))
         return words
 

@@ -1,4 +1,7 @@
-"""An instruction without its operands, and the registry of what each one means."""
+"""An instruction without its operands: a name and modifiers, from which an operation is built.
+
+Modifiers have Bifrost's names. One that ends in a digit belongs to that operand.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,8 @@ import re
 from collections.abc import Callable
 from typing import Final, NamedTuple, TypeAlias
 
-from asbru.execute.simulator.words import Word
+from asbru.execute.simulator.catalogue import Catalogue
+from asbru.execute.simulator.values import Word
 
 Operation: TypeAlias = Callable[..., Word]
 """Takes one `Word` for each operand."""
@@ -20,14 +24,16 @@ class UnknownBehaviourError(Exception):
 
 
 class FloatMode(NamedTuple):
-    """What a clause's header says about all floats in it."""
+    """What a clause or program says about all its floats. Those of the `flushed` widths have no
+    denormals.
+    """
 
-    flush: bool = False
+    flushed: tuple[int, ...] = ()
     suppress_inf: bool = False
     suppress_nan: bool = False
 
 
-class Form:
+class Variant:
     """`kind` (f, s or u), `bits` and `lanes` describe the type that ends the name."""
 
     __slots__ = ("bits", "kind", "lanes", "mode", "modifiers", "name")
@@ -38,6 +44,14 @@ class Form:
         self.mode = mode
         self.lanes, element = parse_type(name.partition(".")[2] or "u32")
         self.kind, self.bits = element[0], int(element[1:])
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.mode, *self.modifiers.values()))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variant) and all(
+            getattr(self, field) == getattr(other, field) for field in ("name", "modifiers", "mode")
+        )
 
     @property
     def stem(self) -> str:
@@ -74,15 +88,5 @@ def parse_type(text: str) -> tuple[int, str]:
     return int(found[1] or 1), found[2].replace("i", "u") + found[3]
 
 
-Builder: TypeAlias = Callable[[Form], Operation]
-BUILDERS: Final[dict[str, Builder]] = {}
-
-
-def means(*names: str) -> Callable[[Builder], Builder]:
-    """Register the meaning of instructions. A name with no type stands for all its types."""
-
-    def register(builder: Builder) -> Builder:
-        BUILDERS.update(dict.fromkeys(names, builder))
-        return builder
-
-    return register
+Builder: TypeAlias = Callable[[Variant], Operation]
+Operations = Catalogue[Builder]

@@ -1,8 +1,8 @@
 """Runs one program over a batch: which lanes go next, and what each warp issues.
 
-A warp runs its lanes with the lowest program counter, and chooses again after a branch or a
-reconverging clause. Taking the lowest of the whole batch gives every warp just that order, and
-lets all the warps that are at one clause run it together.
+A warp runs its lanes with the lowest program counter, and chooses again after a branch and wherever
+the code says to reconverge. Taking the lowest of the whole batch gives every warp just that order,
+and lets all the warps that are at one block run it together.
 """
 
 from __future__ import annotations
@@ -13,17 +13,15 @@ from typing import Final
 import numpy as np
 
 from asbru.execute.errors import ExecutionError
-from asbru.execute.simulator.alu.form import UnknownBehaviourError
-from asbru.execute.simulator.bifrost import scoreboard
-from asbru.execute.simulator.bifrost.blocks import Block
-from asbru.execute.simulator.bifrost.code import Code
-from asbru.execute.simulator.bifrost.entry import fau_word
-from asbru.execute.simulator.causes import clause_name
-from asbru.execute.simulator.group import REGISTERS, Flight, Group
+from asbru.execute.simulator import scoreboard
+from asbru.execute.simulator.alu.variant import UnknownBehaviourError
+from asbru.execute.simulator.blocks import Block, Step
+from asbru.execute.simulator.code import Code
+from asbru.execute.simulator.group import Group, PendingMessage
 from asbru.execute.simulator.threads import Threads
 from asbru.execute.simulator.trace import TraceStep, observe
-from asbru.execute.simulator.words import Mask, Word
-from asbru.isa.bifrost.encoding.header import FLOW_END, RECONVERGING_FLOWS
+from asbru.execute.simulator.values import Mask, Word
+from asbru.isa.abi import REGISTERS
 
 # A larger batch gets fewer steps, so that an endless loop is stopped about as soon.
 _THREADS_AT_FULL_LIMIT: Final = 1 << 14
@@ -39,10 +37,10 @@ class Scheduler:
         self._ready: dict[int, Group] = {}
         self._at_barrier: dict[int, Group] = {}
         self._offset = code.part.offset
-        self._tuple: int | None = None
+        self._step: Step | None = None
 
     def run(self, watched: int | None) -> Iterator[TraceStep]:
-        """Run to the end, pausing after each tuple that the lane `watched` takes part in."""
+        """Run to the end, pausing after each step that the lane `watched` takes part in."""
         self._ready[self._offset] = self._threads.group
         try:
             while self._ready:
@@ -71,82 +69,83 @@ class Scheduler:
         lane = error.thread
         if lane is None or not threads.group.mask.take(lane, mode="clip"):
             lane = int(
-                np.argmax(threads.real()) if threads.real().any() else np.argmax(threads.group.mask)
+                np.argmax(threads.effective())
+                if threads.effective().any()
+                else np.argmax(threads.group.mask)
             )
         thread = threads.thread_in(lane)
-        within = "" if self._tuple is None else f", tuple {self._tuple}"
-        where = f"{clause_name(self._offset)}{within}, thread {thread}"
+        place = self._step.location if self._step else self._code.name_of(self._offset)
+        where = f"{place}, thread {thread}"
         return ExecutionError(f"{threads.shader.stage} shader, {where}: {error}", thread)
 
     def _enter(self, group: Group) -> Block | None:
-        """Set up the next clause; None if it ends all of the group's threads."""
+        """Set up the next block; None if it ends all of the group's threads."""
         threads = self._threads
         threads.group = group
         block = self._code.block_at(self._offset)
-        header = block.clause.header
-        helpers = threads.helpers
-        if header.terminate and helpers is not None and group.cleared_of is not helpers:
-            group.mask, group.cleared_of, group.warps = group.mask & ~helpers, helpers, 0
-            if not group.mask.any():
-                return None
+        if block.ends_helpers_before and not self._end_helpers(group):
+            return None
         self._count(block, group)
         threads.values = values = group.registers + block.places
         for key, place in block.inputs.items():
             word = self._inputs.get(key)
             if word is None:
-                word = self._inputs[key] = fau_word(threads, *key)
+                word = self._inputs[key] = self._code.input_word(threads, *key)
             values[place] = word
-        if group.flights:
-            group.spoil_early_reads(values, block.reads)
-        if block.sends:
-            threads.flight = Flight(self._offset, header.slot, group.mask)
+        if group.pending:
+            group.taint_early_reads(values, block.reads)
+        if block.slot is not None:
+            threads.sending = PendingMessage(block.steps[-1].offset, block.slot, group.mask)
         return block
 
+    def _end_helpers(self, group: Group) -> bool:
+        """False if that leaves no lane."""
+        helpers = self._threads.helpers
+        if helpers is None or group.cleared_of is helpers:
+            return True
+        group.mask, group.cleared_of, group.warps = group.mask & ~helpers, helpers, 0
+        return bool(group.mask.any())
+
     def _count(self, block: Block, group: Group) -> None:
-        threads, tuples = self._threads, len(block.issues)
-        self._steps += tuples
+        self._steps += len(block.steps)
         if self._steps > self._step_limit:
-            raise ExecutionError(f"still running at the step limit of {self._step_limit} tuples")
+            limit = f"{self._step_limit} {self._code.step_name}s"
+            raise ExecutionError(f"still running at the step limit of {limit}")
         if not group.warps:
-            group.warps, group.threads = threads.census(group.mask)
-        counts = threads.batch.counts
-        counts.clauses += group.warps
-        counts.tuples += group.warps * tuples
-        counts.thread_instructions += group.threads * block.instructions
+            group.warps, group.threads = self._threads.count_active(group.mask)
+        self._threads.batch.counts.add(block.issued, group.warps, group.threads)
 
     def _issue(self, block: Block) -> None:
         threads, values = self._threads, self._threads.values
-        for index, issue in enumerate(block.issues):
-            self._tuple = index
-            for step in issue.steps:
-                step(values, threads)
+        for step in block.steps:
+            self._step = step
+            for action in step.actions:
+                action(values, threads)
 
     def _issue_watched(self, block: Block, lane: int) -> Iterator[TraceStep]:
         threads, values = self._threads, self._threads.values
-        for index, issue in enumerate(block.issues):
-            self._tuple, before = index, values[:REGISTERS]
-            for step in issue.steps:
-                step(values, threads)
-            text = self._code.tuple_text(block.clause, index)
-            yield observe(threads, lane, block, index, text, before)
+        for step in block.steps:
+            self._step, before = step, values[:REGISTERS]
+            for action in step.actions:
+                action(values, threads)
+            yield observe(threads, lane, step, before)
 
     def _leave(self, block: Block, group: Group) -> Group | None:
-        """Finish a clause. Gives the group back if it goes straight on to the next."""
-        threads, header = self._threads, block.clause.header
-        self._tuple = None
+        """Finish a block. Gives the group back if it goes straight on to the next."""
+        threads, self._step = self._threads, None
         group.registers = threads.values[:REGISTERS]
-        flight = threads.flight if block.sends else None
-        if group.flights:
-            scoreboard.check_writes(threads, block.writes | (flight.writes if flight else 0))
-        if header.flow == FLOW_END:
+        sent = None if block.slot is None else threads.sending
+        if group.pending:
+            scoreboard.check_writes(threads, block.writes | (sent.writes if sent else 0))
+        if block.ends or (block.ends_helpers_after and not self._end_helpers(group)):
             return None
-        if group.flights or flight:
-            scoreboard.finish_clause(group, flight, header.wait, header.staging_barrier)
-        following = self._offset + block.clause.size
+        if group.pending or sent:
+            scoreboard.finish_block(group, sent, block.waits, block.frees_staging_inputs)
+        following = block.following
         queue = self._at_barrier if block.synchronises else self._ready
         if block.branches:
             self._branch(group, following, queue)
-        elif block.synchronises or (self._ready and header.flow in RECONVERGING_FLOWS):
+        elif block.synchronises or (self._ready and block.reconverges):
             _enqueue(queue, following, group)
         else:
             self._offset = following
@@ -160,10 +159,8 @@ class Scheduler:
         if taken is not None:
             threads.require(target.causes(), "the target of the branch", taken)
             for address, lanes in threads.distinct(target.bits(), taken):
-                if address:
-                    offset = (address - threads.resources.code_address) & 0xFFFF_FFFF
-                    if offset not in self._code.clauses:
-                        raise ExecutionError(f"no clause starts at the target, {address:#x}")
+                distance = (address - threads.resources.code_address) & 0xFFFF_FFFF
+                if (offset := self._code.branch_target(address, distance)) is not None:
                     _enqueue(queue, offset, group if lanes is group.mask else group.subset(lanes))
         if stays is not None:
             _enqueue(queue, following, group if stays is group.mask else group.subset(stays))
