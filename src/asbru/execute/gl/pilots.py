@@ -1,4 +1,4 @@
-"""Runs a shader's pilot: one compute thread, before each draw, that fills a uniform buffer."""
+"""Runs a shader's pilot: one thread, before each draw, that precomputes work on uniforms."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""The Bifrost simulator: runs packed code over many threads at once. Private."""
+"""The simulator: runs Bifrost or Valhall machine code over many threads at once. Private."""

@@ -1,4 +1,4 @@
-"""The value of one register in every thread of a batch.
+"""The value of one register in every thread of a batch, with its taint: where it is undefined.
 
 An array has one element for each thread, or just one if all threads agree. Arrays are never
 changed in place, so values share them freely.

@@ -137,8 +137,8 @@ def _decode_result(code: int, channels: int) -> TexelResult:
     return TexelResult(_FORMATS[code], channels, code % 4 if code < 8 else 0)
 
 
-class DualSample:
-    """One half of a dual descriptor: indices below 4, and a float result from `register` on."""
+class PlainSample:
+    """A sample with a float result from `register` on. In a dual one, indices are below 4."""
 
     def __init__(self, texture: int, sampler: int, result: TexelResult, register: int = 0) -> None:
         self.texture = texture
@@ -147,20 +147,20 @@ class DualSample:
         self.register = register
 
 
-def encode_dual(first: DualSample, second: DualSample) -> int:
+def encode_dual(first: PlainSample, second: PlainSample) -> int:
     """The first result goes to the clause's staging register, so only the second's is encoded."""
     bits = 4 | first.sampler | first.texture << 4 | second.sampler << 6 | second.texture << 8
     bits |= second.register << 12 | second.result.format_code() << 18 | second.result.channels << 21
     return bits | first.result.format_code() << 25 | first.result.channels << 28
 
 
-def decode_dual(bits: int, staging_register: int) -> list[DualSample]:
+def decode_dual(bits: int, staging_register: int) -> list[PlainSample]:
     """Empty if the descriptor is not dual."""
     if bits & 0x80C != 4:
         return []
     first = _decode_result(bits >> 25 & 7, bits >> 28)
     second = _decode_result(bits >> 18 & 7, bits >> 21 & 15)
     return [
-        DualSample(bits >> 4 & 3, bits & 3, first, staging_register),
-        DualSample(bits >> 8 & 3, bits >> 6 & 3, second, bits >> 12 & 63),
+        PlainSample(bits >> 4 & 3, bits & 3, first, staging_register),
+        PlainSample(bits >> 8 & 3, bits >> 6 & 3, second, bits >> 12 & 63),
     ]

@@ -1,9 +1,9 @@
-"""Asks each adviser about each stage."""
+"""Collects every kind of advice for each stage, and orders it."""
 
 from __future__ import annotations
 
-from asbru.analysis.report.advice.bench import Bench
 from asbru.analysis.report.advice.depth import advise_on_depth
+from asbru.analysis.report.advice.experiment import Experiment
 from asbru.analysis.report.advice.gain import gain
 from asbru.analysis.report.advice.indexing import advise_on_indexing
 from asbru.analysis.report.advice.precision import advise_on_precision
@@ -30,6 +30,6 @@ def add_advice(report: Report, source: Input, options: Options, loop_count: int 
     """The largest gain comes first. Depth comes last, since cycles do not measure it."""
     optimised = optimise_input(source, options)
     for shader in report.shaders:
-        bench = Bench(shader, optimised, loop_count)
-        found = [advice for adviser in _ADVISERS for advice in adviser(bench)]
-        shader.advice = [*sorted(found, key=gain, reverse=True), *advise_on_depth(bench)]
+        experiment = Experiment(shader, optimised, loop_count)
+        found = [advice for adviser in _ADVISERS for advice in adviser(experiment)]
+        shader.advice = [*sorted(found, key=gain, reverse=True), *advise_on_depth(experiment)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from asbru.analysis.report.advice.bench import Bench, place_of
+from asbru.analysis.report.advice.experiment import Experiment, place_of
 from asbru.analysis.report.labels import quoted
 from asbru.analysis.report.model import Advice
 from asbru.driver.compile import link_input, run_steps
@@ -13,16 +13,16 @@ from asbru.nir.builder import Builder
 from asbru.passes.analyses.derefs import is_dynamic, path_to
 
 
-def advise_on_indexing(bench: Bench) -> Iterator[Advice]:
-    for advice in (_local_arrays(bench), _uniform_arrays(bench)):
+def advise_on_indexing(experiment: Experiment) -> Iterator[Advice]:
+    for advice in (_local_arrays(experiment), _uniform_arrays(experiment)):
         if advice and advice.after.total.load_store < advice.before.total.load_store:
             yield advice
 
 
-def _local_arrays(bench: Bench) -> Advice | None:
+def _local_arrays(experiment: Experiment) -> Advice | None:
     accesses = [
         instr
-        for instr in walk.instructions(bench.shader)
+        for instr in walk.instructions(experiment.shader)
         if instr.op in (ops.load_scratch, ops.store_scratch) and _has_variable_offset(instr)
     ]
     if not accesses:
@@ -37,8 +37,8 @@ def _local_arrays(bench: Bench) -> Advice | None:
                 step.srcs[1] = zero
                 names[path[0].variable.name if path[0].variable else ""] = None
 
-    linked = link_input(bench.source, bench.options)
-    shader = next(each for each in linked.shaders if each.stage == bench.shader.stage)
+    linked = link_input(experiment.source, experiment.options)
+    shader = next(each for each in linked.shaders if each.stage == experiment.shader.stage)
     zero = _leading_zero(shader)
     walk.rewrite(shader, fix_index)
     arrays = quoted([name for name in names if name.isidentifier()], otherwise="an array")
@@ -46,12 +46,12 @@ def _local_arrays(bench: Bench) -> Advice | None:
         f"An index that is not constant keeps {arrays} on the stack, so every access is a load or "
         "a store. Index it with constants or a short loop's counter, or make it smaller."
     )
-    after = bench.measure(run_steps(linked, ["optimise"]))
-    return bench.advice("indexing", sorted(map(place_of, accesses)), message, after)
+    after = experiment.measure(run_steps(linked, ["optimise"]))
+    return experiment.advice("indexing", sorted(map(place_of, accesses)), message, after)
 
 
-def _uniform_arrays(bench: Bench) -> Advice | None:
-    draft = bench.draft()
+def _uniform_arrays(experiment: Experiment) -> Advice | None:
+    draft = experiment.draft()
     loads = [
         instr
         for instr in walk.instructions(draft.shaders[0])
@@ -66,7 +66,9 @@ def _uniform_arrays(bench: Bench) -> Advice | None:
         "A uniform array is read from memory, because its index is not constant. With a constant "
         "index, or a loop short enough to unroll, it would be in uniform registers."
     )
-    return bench.advice("indexing", sorted(map(place_of, loads)), message, bench.measure(draft))
+    return experiment.advice(
+        "indexing", sorted(map(place_of, loads)), message, experiment.measure(draft)
+    )
 
 
 def _is_default_block(load: ir.Instr) -> bool:

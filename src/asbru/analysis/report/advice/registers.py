@@ -1,4 +1,4 @@
-"""The values that hold a shader above 32 registers, or make it spill."""
+"""Advice on the live ranges that keep a shader above 32 registers, or make it spill."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
-from asbru.analysis.report.advice.bench import Bench, is_word, new_uniform, place_of
+from asbru.analysis.report.advice.experiment import Experiment, is_word, new_uniform, place_of
 from asbru.analysis.report.labels import counted
 from asbru.analysis.report.lines import NO_PLACE, LocatedStep, located_steps
 from asbru.analysis.report.model import Advice, Cost, Place
@@ -21,16 +21,16 @@ from asbru.nir.builder import Builder
 _LINES_TRIED: Final = (1, 2, 4, 8, 16)
 
 
-def advise_on_registers(bench: Bench) -> Iterator[Advice]:
+def advise_on_registers(experiment: Experiment) -> Iterator[Advice]:
     crowded = [
         (index, part)
-        for index, part in enumerate(bench.report.parts)
+        for index, part in enumerate(experiment.report.parts)
         if part.cost.spills or part.cost.occupancy_percent < 100
     ]
     if not crowded:
         return
-    shader = bench.code_with_lines()
-    code = architecture_of(bench.options.gpu).part_steps(shader)
+    shader = experiment.code_with_lines()
+    code = architecture_of(experiment.options.gpu).part_steps(shader)
     for index, part in crowded:
         peak, holders = _holders(code[index].flow, located_steps(shader, code, index))
         ranked = [place for place, _ in holders.most_common() if place.line]
@@ -39,10 +39,10 @@ def advise_on_registers(bench: Bench) -> Iterator[Advice]:
         for count in _LINES_TRIED:
             if len(places) < len(ranked) and not _is_cured(part.cost, after):
                 places = ranked[:count]
-                after = _cost_used_at_once(bench, places, index)
+                after = _cost_used_at_once(experiment, places, index)
         if (after.spills, after.work_registers) < (part.cost.spills, part.cost.work_registers):
             message = _message(part.cost, peak, sum(holders[place] for place in places))
-            properties = bench.report.properties
+            properties = experiment.report.properties
             yield Advice("registers", places, message, part.name, part.cost, after, properties)
 
 
@@ -66,12 +66,12 @@ def _holders(flow: FlowGraph, nodes: list[list[LocatedStep]]) -> tuple[Place, Co
     return places[-1] if places else NO_PLACE, holders
 
 
-def _cost_used_at_once(bench: Bench, places: list[Place], index: int) -> Cost:
+def _cost_used_at_once(experiment: Experiment, places: list[Place], index: int) -> Cost:
     """The lines' values are stored as soon as they are made, and their readers get uniforms.
 
     The stores keep the work that makes them, which a real change would not be rid of.
     """
-    draft = bench.draft()
+    draft = experiment.draft()
     _, shader = Survey(draft.shaders[0], draft.interface).entry_points()[index]
     draft.shaders = [shader]
     instrs = walk.instructions(shader)
@@ -87,7 +87,7 @@ def _cost_used_at_once(bench: Bench, places: list[Place], index: int) -> Cost:
             if value in held:
                 builder.place(shader.main.body, block, max(at + 1, phis))
                 builder.intrinsic(ops.store_shared, [value, 0])
-    return bench.measure(draft).parts[0].cost
+    return experiment.measure(draft).parts[0].cost
 
 
 def _is_made_at(instr: ir.Instr, places: list[Place]) -> bool:

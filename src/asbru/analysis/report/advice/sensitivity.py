@@ -12,8 +12,8 @@ from asbru.nir.floats import from_bits
 _Value = tree.Expression | tree.Symbol
 
 # They magnify a small error in their arguments, or square them.
-_DELICATE: Final = ("sin", "cos", "tan", "fract", "mod", "floor", "ceil", "round", "trunc")
-_DELICATE_TOO: Final = ("length", "distance", "dFd", "fwidth", "pack", "floatBits", "frexp")
+_SENSITIVE: Final = ("sin", "cos", "tan", "fract", "mod", "floor", "ceil", "round", "trunc")
+_SENSITIVE_TOO: Final = ("length", "distance", "dFd", "fwidth", "pack", "floatBits", "frexp")
 _ADDRESSED: Final = ("texture", "texel", "shadow", "image", "atomic")
 _SAFE_MAGNITUDES: Final = (1e-4, 1024.0)
 
@@ -21,7 +21,7 @@ _SAFE_MAGNITUDES: Final = (1e-4, 1024.0)
 class Sensitivity:
     """`symbols` are the globals, and what the functions that `main` reaches declare.
 
-    Of those, `used` are named in those functions, and `delicate` should stay highp.
+    Of those, `used` are named in those functions, and `sensitive` should stay highp.
     """
 
     def __init__(self, unit: Unit) -> None:
@@ -38,10 +38,10 @@ class Sensitivity:
             self._enter(function)
         while self._pending:
             self._expression(self._pending.pop())
-        self.delicate = _reached(self._seeds + self._pixel_positions(), self._inputs)
+        self.sensitive = _reached(self._seeds + self._pixel_positions(), self._inputs)
 
     def _pixel_positions(self) -> list[_Value]:
-        """What is plain arithmetic on gl_FragCoord. Past 1,024, halves are a pixel apart."""
+        """The variables computed from gl_FragCoord. Past 1,024, 16-bit floats are a pixel apart."""
         carriers: dict[_Value, list[_Value]] = defaultdict(list)
         for value, inputs in self._inputs.items():
             if value.type.base == "float" and not isinstance(value, tree.BuiltinCall):
@@ -140,7 +140,7 @@ def _needs_precision(operation: tree.Operation) -> bool:
         name = operation.overload.name
         if name == "normalize":  # The difference of two positions, most likely.
             return isinstance(operands[0], tree.Operator) and operands[0].operator == "-"
-        return name.startswith(_DELICATE + _DELICATE_TOO + _ADDRESSED)
+        return name.startswith(_SENSITIVE + _SENSITIVE_TOO + _ADDRESSED)
     if isinstance(operation, tree.Construct):
         return operation.type.base in ("int", "uint")
     return any(each.type.columns == 4 and each.type.base == "float" for each in operands)

@@ -1,4 +1,4 @@
-"""What every thread does with uniforms that need not be done there: arithmetic, and loads."""
+"""Advice on arithmetic that depends only on uniforms, and on uniforms that need a load."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
-from asbru.analysis.report.advice.bench import (
-    Bench,
+from asbru.analysis.report.advice.experiment import (
+    Experiment,
     is_word,
     new_uniform,
     place_of,
@@ -27,31 +27,31 @@ _FREE: Final = (ops.mov, ops.fneg, ops.fabs)
 _VECTOR_BYTES: Final = 16
 
 
-def advise_on_uniform_arithmetic(bench: Bench) -> Iterator[Advice]:
-    """A line that gives a good share of the saving comes alone, and the others together."""
-    if bench.options.pilot:
+def advise_on_uniform_arithmetic(experiment: Experiment) -> Iterator[Advice]:
+    """A line with a large share of the saving gets advice of its own; the rest share one."""
+    if experiment.options.pilot:
         return
-    work = Counter(place_of(instr) for instr in _uniform_arithmetic(bench.shader))
+    work = Counter(place_of(instr) for instr in _uniform_arithmetic(experiment.shader))
     places = [place for place, _ in work.most_common()]
-    if not places or not is_worthwhile(together := _precomputed(bench, places)):
+    if not places or not is_worthwhile(together := _precomputed(experiment, places)):
         return
     others = places[:]
     for place in places[:_LINES_TRIED_ALONE] if len(places) > 1 else ():
-        alone = _precomputed(bench, [place])
+        alone = _precomputed(experiment, [place])
         if is_worthwhile(alone) and gain(alone)[-1] >= _SHARE_ALONE * gain(together)[-1]:
             others.remove(place)
             yield alone
     if others == places:
         yield together
-    elif others and is_worthwhile(rest := _precomputed(bench, others)):
+    elif others and is_worthwhile(rest := _precomputed(experiment, others)):
         yield rest
 
 
-def advise_on_uniform_blocks(bench: Bench) -> Iterator[Advice]:
-    loads = [instr for instr in walk.instructions(bench.shader) if _reads_block(instr)]
-    if bench.options.pilot or not loads:
+def advise_on_uniform_blocks(experiment: Experiment) -> Iterator[Advice]:
+    loads = [instr for instr in walk.instructions(experiment.shader) if _reads_block(instr)]
+    if experiment.options.pilot or not loads:
         return
-    draft = bench.draft()
+    draft = experiment.draft()
     last_offsets = dict(sorted(map(_address, loads)))
     starts = {
         index: reserve_uniforms(draft, last + _VECTOR_BYTES, _VECTOR_BYTES)
@@ -64,27 +64,30 @@ def advise_on_uniform_blocks(bench: Bench) -> Iterator[Advice]:
             instr.srcs = [builder.imm_int(0), builder.imm_int(starts[index] + offset)]
 
     walk.rewrite(draft.shaders[0], move)
-    home = "push constants" if bench.shader.properties.get("vulkan") else "plain uniforms"
+    names = quoted(_uniforms_read(loads, experiment.interface))
+    home = "push constants" if experiment.shader.properties.get("vulkan") else "plain uniforms"
     message = (
-        f"Every thread loads {quoted(_uniforms_read(loads, bench.interface))} from memory, since "
+        f"Every thread loads {names} from memory, since "
         f"Panfrost keeps no uniform block in registers. Use {home}. (Arm's driver needs no help.)"
     )
-    advice = bench.advice("uniform", sorted(map(place_of, loads)), message, bench.measure(draft))
+    advice = experiment.advice(
+        "uniform", sorted(map(place_of, loads)), message, experiment.measure(draft)
+    )
     if is_worthwhile(advice):
         yield advice
 
 
-def _precomputed(bench: Bench, places: list[Place]) -> Advice:
-    draft, wanted = bench.draft(), set(places)
+def _precomputed(experiment: Experiment, places: list[Place]) -> Advice:
+    draft, wanted = experiment.draft(), set(places)
     values = [each for each in _uniform_arithmetic(draft.shaders[0]) if place_of(each) in wanted]
-    uniforms = quoted(_uniforms_read(values, bench.interface))
+    uniforms = quoted(_uniforms_read(values, experiment.interface))
     message = (
         f"Every thread repeats work that depends only on {uniforms}. Do it once on the CPU, and "
         "pass in the result. (Arm's driver needs no help.)"
     )
     for value in values:
         value.forward = new_uniform(draft, value)
-    return bench.advice("uniform", places, message, bench.measure(draft))
+    return experiment.advice("uniform", places, message, experiment.measure(draft))
 
 
 def _uniform_arithmetic(shader: ir.Shader) -> list[ir.Instr]:

@@ -1,4 +1,4 @@
-"""What both forms say about the tool, a GPU and a shader's kind."""
+"""What malioc's text and JSON both say about the tool, a GPU and a shader's kind."""
 
 from __future__ import annotations
 

@@ -72,7 +72,7 @@ def _deliver(
 
 
 def _sample(
-    threads: Threads, site: ClauseSite, sample: texc.DualSample, *coordinates: Word
+    threads: Threads, site: ClauseSite, sample: texc.PlainSample, *coordinates: Word
 ) -> None:
     """A plain sample at s and t, or for a cube at s, t and a face."""
     kind = "zero" if site.variant["lod_mode"] == "zero_lod" else "computed"
@@ -86,14 +86,14 @@ def _sample(
 @EFFECTS.define("TEXS_2D", "TEXS_CUBE")
 def _sample_immediate(site: ClauseSite) -> Effect:
     texture, sampler = int(site.variant["texture_index"]), int(site.variant["sampler_index"])
-    sample = texc.DualSample(texture, sampler, TexelResult(site.variant.type), site.staging)
+    sample = texc.PlainSample(texture, sampler, TexelResult(site.variant.type), site.staging)
     return lambda threads, *coordinates: _sample(threads, site, sample, *coordinates)
 
 
 @EFFECTS.define("VAR_TEX")
 def _sample_at_varying(site: ClauseSite) -> Effect:
     varying, index = int(site.variant["varying_index"]), int(site.variant["texture_index"])
-    sample = texc.DualSample(index, index, TexelResult(site.variant.type), site.staging)
+    sample = texc.PlainSample(index, index, TexelResult(site.variant.type), site.staging)
 
     def effect(threads: Threads) -> None:
         inputs = threads.stage(FragmentBatch).inputs

@@ -1,4 +1,4 @@
-"""A message instruction at its place in the code, and how its data lies in registers."""
+"""A message instruction at its place in the code, and how its data is packed in registers."""
 
 from __future__ import annotations
 

@@ -36,7 +36,7 @@ _MODES: Final = {
 
 
 class Shared:
-    """A constant being filled. Either word may be FREE. `low` is the first word put there."""
+    """A 64-bit constant that tuples share. A word that none has claimed yet is FREE."""
 
     __slots__ = ("high", "low", "serves_several", "slot")
 

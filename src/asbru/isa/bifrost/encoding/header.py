@@ -1,4 +1,4 @@
-"""The 45-bit clause header."""
+"""The 45-bit clause header: flow control, scoreboard waits and float modes."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ _RESERVED_BITS: Final = 0x401F
 class Header:
     """`wait` (a mask of scoreboard slots) and `staging_barrier` guard the *next* clause.
 
-    `terminate` is the td bit; `slot` is the scoreboard slot of this clause's message.
+    `terminate` (td in text) ends helper lanes; `slot` is that of this clause's message.
     """
 
     __slots__ = (

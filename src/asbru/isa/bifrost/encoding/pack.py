@@ -1,6 +1,6 @@
-"""Symbolic clauses to machine code: ports, FAU indices, constants and headers are found here.
+"""Encodes symbolic clauses, choosing their ports, FAU indices and stored constants.
 
-The packer refuses only what no bits can express. `legality` checks the rest.
+The packer refuses only what no bits can express. `rules.legality` checks the rest.
 """
 
 from __future__ import annotations

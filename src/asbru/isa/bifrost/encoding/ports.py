@@ -1,4 +1,4 @@
-"""The register block of a tuple: its own reads, and the writes of the tuple before it."""
+"""A tuple's register ports: 27 bits that name its reads, and the previous tuple's writes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Where each operand of an instruction may come from."""
+"""Which selectors each operand may use. A selector names a port, a passthrough or a FAU word."""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ from asbru.isa.gpus import Gpu
 
 
 def extend_clause(clause: Clause, group: list[Instruction], gpu: Gpu) -> Clause:
-    """A copy of the clause with one more instruction, or FMA and ADD pair; else an BifrostError."""
+    """A copy of the clause with one more instruction, or FMA and ADD pair; else a BifrostError."""
     tuples = clause.tuples
     fma = group[0] if group[0].spec.unit == FMA else None
     add = group[-1] if group[-1].spec.unit != FMA else None

@@ -1,4 +1,4 @@
-"""The lines of one program, in either text form, to its machine code."""
+"""Assembles one program, written as explicit clauses or as a plain list of instructions."""
 
 from __future__ import annotations
 
@@ -141,7 +141,7 @@ class BifrostAssembler(Assembler):
         self._written.append(_Written(position, automatic))
 
     def _end_run(self) -> None:
-        """Nothing more joins the clause in hand."""
+        """Close the current clause, so that the next instruction starts another."""
         if self._in_braces or self._header is not None:
             raise BifrostError(
                 "expected '}'" if self._in_braces else "expected '{' after the header"
@@ -213,7 +213,7 @@ class BifrostAssembler(Assembler):
         if self._leader is None:
             if any(operand.kind == PASSTHROUGH for operand in first.operands):
                 raise BifrostError("outside braces, read registers: passthroughs are found for you")
-            # The ADD unit comes first if it can complete the tuple in hand.
+            # The ADD unit comes first if it can complete the current tuple.
             half_full = self._extensible and self.clauses[-1].tuples[-1].add is None
             groups = [[one] for one in statement.candidates[:: -1 if half_full else 1]]
         elif statement.candidates[-1].spec.unit == FMA:

@@ -1,4 +1,4 @@
-"""The words of assembly text, and how instructions and headers print in Mesa's syntax."""
+"""The keywords of assembly text, and how instructions and headers print in Mesa's syntax."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Where changes to one stage of a program are tried out."""
+"""Measures a proposed change to one shader, by compiling a changed copy of its NIR."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def place_of(instr: ir.Instr) -> Place:
     return Place(instr.position.file.name, instr.position.line)
 
 
-class Bench:
+class Experiment:
     """`report` is that of the stage as it is, and `shader` its optimised NIR, not to be changed."""
 
     def __init__(
@@ -59,7 +59,7 @@ class Bench:
     def advice(
         self, kind: AdviceKind, places: Iterable[Place], message: str, after: ShaderReport
     ) -> Advice:
-        """About the part that gains most."""
+        """The advice for whichever entry point gains most from the change."""
         changed = {part.name: part.cost for part in after.parts}
         known = [place for place in dict.fromkeys(places) if place.line]
         where = known or [Place(self.source.name, 0)]
