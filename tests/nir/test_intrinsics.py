@@ -14,6 +14,8 @@ def test_the_table_is_mesas(shared):
         indices = [name.replace("wrmask", "write_mask") for name in entry["indices"]]
         if op.name in ("load_output", "load_interpolated_input"):
             indices.insert(2, "dest_type")  # As later releases of Mesa have it.
+        if op.name in ("load_shared", "store_shared"):
+            indices.insert(1, "access")  # Shared variables can be volatile too.
         assert op.indices == indices, op
         assert op.src_components == entry["src_components"], op
         assert op.has_dest == entry["has_dest"], op

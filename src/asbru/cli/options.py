@@ -11,6 +11,7 @@ import typer
 from asbru.isa.gpus import GPUS, find_gpu
 from asbru.source.diagnostics import SourceError
 from asbru.source.stages import STAGES
+from asbru.source.state import check_state
 
 if TYPE_CHECKING:
     from asbru.driver.options import Options
@@ -109,6 +110,23 @@ VulkanOption = Annotated[
         "--vulkan", help="Read GLSL as Vulkan's, through glslang.", rich_help_panel=_COMPILING
     ),
 ]
+OpenGlOption = Annotated[
+    bool,
+    typer.Option(
+        "--opengl",
+        help="Take SPIR-V as OpenGL's, even if it would do for Vulkan.",
+        rich_help_panel=_COMPILING,
+    ),
+]
+StateOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--state",
+        metavar="NAME[=VALUE]",
+        help="Compile for OpenGL state, such as render-targets=2, clip-planes=0b101 or two-sided.",
+        rich_help_panel=_COMPILING,
+    ),
+]
 EntryOption = Annotated[
     str | None,
     typer.Option(
@@ -180,6 +198,8 @@ def make_options(
     *,
     stage: StageName | None = None,
     vulkan: bool = False,
+    opengl: bool = False,
+    state: list[str] | None = None,
     entry: str | None = None,
     specs: list[str] | None = None,
     pilot: bool = False,
@@ -201,12 +221,27 @@ def make_options(
         include_dirs=tuple(str(folder) for folder in include_dirs or []),
         stage=next((known for known in STAGES if known == stage), None),
         vulkan=vulkan,
+        opengl=opengl,
+        state=dict(_parse_state(text) for text in state or []),
         entry=entry,
         specializations=dict(_parse_specialization(spec) for spec in specs or []),
         pilot=pilot,
         debug=debug,
         validate=validate,
     )
+
+
+def _parse_state(text: str) -> tuple[str, int]:
+    name, given, value = text.partition("=")
+    try:
+        number = int(value, 0) if given else 1
+    except ValueError:
+        raise typer.BadParameter(f"'{value}' is not a number", param_hint="--state") from None
+    try:
+        check_state({name: number})
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint="--state") from None
+    return name, number
 
 
 def _parse_specialization(text: str) -> tuple[int, str]:

@@ -51,6 +51,8 @@ def precision_command(
         bool, typer.Option("--link", help="Accepted; the files are always linked.")
     ] = True,
     vulkan: shared.VulkanOption = False,
+    opengl: shared.OpenGlOption = False,
+    state: shared.StateOption = None,
     entry: shared.EntryOption = None,
     specs: shared.SpecOption = None,
 ) -> None:
@@ -68,7 +70,16 @@ def precision_command(
     from asbru.execute.run import Settings
 
     options = shared.make_options(
-        core, 0, defines, include_dirs, stage=stage, vulkan=vulkan, entry=entry, specs=specs
+        core,
+        0,
+        defines,
+        include_dirs,
+        stage=stage,
+        vulkan=vulkan,
+        opengl=opengl,
+        state=state,
+        entry=entry,
+        specs=specs,
     )
     settings = Settings(
         scene=scene,

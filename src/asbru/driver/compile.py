@@ -57,7 +57,7 @@ def _inline(state: Compilation) -> None:
 def _link(state: Compilation) -> None:
     from asbru.frontend.link.program import link
 
-    state.interface = link(state.shaders)
+    state.interface = link(state.shaders, state.options.state)
     for shader in state.shaders:
         state.observe("link", shader)
 

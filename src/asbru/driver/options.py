@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from asbru.isa.gpus import Gpu, find_gpu
 from asbru.source.stages import STAGES, Stage
+from asbru.source.state import check_state
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -17,14 +18,17 @@ class Options(Struct, frozen=True, kw_only=True):
     include_dirs: tuple[str, ...] = ()
     stage: Stage | None = None  # for GLSL, in place of what the file's name says
     vulkan: bool = False  # GLSL goes through glslang
+    opengl: bool = False  # SPIR-V is OpenGL's, even if it would do for Vulkan
     entry: str | None = None  # of a SPIR-V module
     specializations: dict[int, str] = field(default_factory=dict)
+    state: dict[str, int] = field(default_factory=dict)  # OpenGL state that is compiled in
     pilot: bool = False
     debug: bool = False  # record each tuple's source lines and live registers
     validate: bool = False  # check the NIR after every pass, and the code against every rule
 
     def __post_init__(self) -> None:
         find_gpu(self.core)
+        check_state(self.state)
         if self.level not in (0, 1, 2, 3):
             raise ValueError(f"the level is 0, 1, 2 or 3, not {self.level!r}")
         if self.stage not in (None, *STAGES):

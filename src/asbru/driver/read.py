@@ -132,7 +132,9 @@ def _read_glsl(sources: list[ShaderSource], defines: dict[str, str], options: Op
 
         module = compile_vulkan(sources, defines, include_dirs)
         files = {line_name(source.file): source.file for source in sources}
-        return read_module(module, sources[0].file.name, None, options.specializations, files)
+        return read_module(
+            module, sources[0].file.name, None, options.specializations, files, "vulkan"
+        )
     from asbru.frontend.glsl.compile import compile_stage
 
     return compile_stage(sources, defines, include_dirs)
@@ -141,7 +143,8 @@ def _read_glsl(sources: list[ShaderSource], defines: dict[str, str], options: Op
 def _read_spirv(data: bytes, name: str, options: Options) -> Shader:
     from asbru.frontend.spirv.read import read_module
 
-    return read_module(data, name, options.entry, options.specializations)
+    api = "opengl" if options.opengl else ""
+    return read_module(data, name, options.entry, options.specializations, api=api)
 
 
 def _read_nir(file: SourceFile) -> Shader:

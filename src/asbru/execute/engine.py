@@ -104,6 +104,8 @@ class Resources:
     textures: dict[int, Texture] = field(default_factory=dict)
     samplers: dict[int, Sampler] = field(default_factory=dict)
     images: dict[int, Image] = field(default_factory=dict)
+    viewport_offset: tuple[float, float, float] = (0, 0, 0)
+    """For the interpreter."""
     code_address: int = 0x1000_0000
     blend_descriptors: dict[int, int] = field(default_factory=dict)
     """64 bits for each render target."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from asbru.execute.engine import Program, Resources, Triple
@@ -10,6 +10,7 @@ from asbru.execute.pipeline.state import Stage
 from asbru.execute.simulator.machine import Machine, machine_for
 from asbru.isa import metadata
 from asbru.source.interface import ProgramInterface
+from asbru.source.state import State
 
 
 @dataclass(slots=True)
@@ -40,10 +41,14 @@ class LoadedShader:
 
 @dataclass(slots=True)
 class Executable:
-    """`shaders` is by stage. It can be drawn with any number of scripts and scenes."""
+    """`shaders` is by stage. It can be drawn with any number of scripts and scenes.
+
+    `variant` compiles the program again for other state, if its source is at hand.
+    """
 
     interface: ProgramInterface
     shaders: dict[str, LoadedShader]
+    variant: Callable[[State], Executable] | None = None
 
 
 def load_shader(shader: metadata.Shader) -> LoadedShader:

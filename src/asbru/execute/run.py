@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Final, Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from asbru.driver import formats
 from asbru.driver.includes import dependencies
@@ -33,6 +35,7 @@ from asbru.source.diagnostics import NOWHERE, SourceError, SourceFile, whole_fil
 from asbru.source.files import decode_text
 from asbru.source.interface import ProgramInterface
 from asbru.source.shader_test import ShaderTest
+from asbru.source.state import State
 
 if TYPE_CHECKING:
     from asbru.execute.capture.record import Recorder
@@ -193,7 +196,7 @@ def render(executable: Executable, playable: Playable, format: str = RGBA32F) ->
     device = CompiledDevice(executable, Gpu())
     context = playable.start(device, format)
     playable.play(device, context, probing=False)
-    return to_floats(context.read_framebuffer.buffers.targets[0])
+    return to_floats(context.picture())
 
 
 def _load(program: Input, options: Options, settings: Settings) -> Executable:
@@ -203,15 +206,22 @@ def _load(program: Input, options: Options, settings: Settings) -> Executable:
             raise SourceError("a binary runs alone, and only on the bifrost engine")
         with formats.expecting(program.files[0], formats.BINARY):
             binary = load_program(data, program.name)
-    elif settings.engine == "nir":
+        return load_binary(binary.shaders, binary.interface)
+    executable = _compile(program, options, settings, {})
+    executable.variant = partial(_compile, program, options, settings)
+    return executable
+
+
+def _compile(program: Input, options: Options, settings: Settings, state: State) -> Executable:
+    options = replace(options, state=options.state | state)
+    if settings.engine == "nir":
         from asbru.driver.compile import optimise_input
 
         optimised = optimise_input(program, options)
         return load_nir(optimised.shaders, optimised.interface, options.gpu.warp_size)
-    else:
-        from asbru.driver.cache import compile_cached
+    from asbru.driver.cache import compile_cached
 
-        binary = compile_cached(program, options, settings.use_cache)
+    binary = compile_cached(program, options, settings.use_cache)
     return load_binary(binary.shaders, binary.interface)
 
 

@@ -59,8 +59,8 @@ load_ssbo_address(block) -> n  pure
 store_ssbo(value:n block:* offset)  write_mask access ALIGN
 ssbo_atomic_{ATOMIC}(block:* offset value) -> 1  access
 ssbo_atomic_comp_swap(block:* offset expected value) -> 1  access
-load_shared(offset) -> n  base ALIGN removable
-store_shared(value:n offset)  base write_mask ALIGN
+load_shared(offset) -> n  base access ALIGN removable
+store_shared(value:n offset)  base access write_mask ALIGN
 shared_atomic_{ATOMIC}(offset value) -> 1  base
 shared_atomic_comp_swap(offset expected value) -> 1  base
 load_global(address) -> n  access ALIGN removable

@@ -180,8 +180,8 @@ class Variable:
 
     `qualifiers` may have location, component, index, binding, set, offset (numbers); packing
     (std140, std430, or explicit when the type already holds offsets and strides), interpolation
-    (flat, noperspective), sampling (centroid, sample), format (words); and, as 1, row_major,
-    invariant, precise, readonly, writeonly, coherent, volatile, restrict, inout.
+    (smooth, flat, noperspective), sampling (centroid, sample), format (words); and, as 1,
+    row_major, invariant, precise, readonly, writeonly, coherent, volatile, restrict, inout.
 
     `initial` is a constant initialiser: the bit patterns of all scalars, in declaration order.
     """
@@ -220,7 +220,8 @@ class Shader:
     """One stage. `functions[0]` is the entry point.
 
     `properties` may have, as numbers: shared_size and scratch_size (bytes), early_fragment_tests,
-    sample_shading, origin_upper_left, pixel_center_integer, es, version, spirv, vulkan.
+    sample_shading, origin_upper_left, pixel_center_integer, non_uniform_indexing, es,
+    version, compatibility, spirv, vulkan.
     """
 
     __slots__ = ("functions", "local_size", "properties", "stage", "variables")

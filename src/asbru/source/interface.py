@@ -6,10 +6,18 @@ Names are those of `glGetActiveUniform` without a final `[0]`: `light.colour`, `
 
 from __future__ import annotations
 
+from typing import Final, Literal
+
 from msgspec import Struct
 
 from asbru.source import limits
+from asbru.source.state import check_state
 from asbru.source.types import scalar_bytes
+
+# Varyings that the linker adds: a fragment is dropped if a clip test is negative there, and a
+# primitive if a cull test is 0 at all its vertices.
+CLIP_TEST: Final = "gl_ClipTest"
+CULL_TEST: Final = "gl_CullTest"
 
 
 class Attribute(Struct, omit_defaults=True):
@@ -93,6 +101,9 @@ class ProgramInterface(Struct, omit_defaults=True):
     Each pair in `half_copies` holds two byte offsets in the default block: when uploading, the
     32-bit float at the first is also stored at the second as a 16-bit float. Each pair in
     `constants` is a byte offset in the default block, and a 32-bit word that belongs there.
+
+    `api` says whose conventions the program follows. `state` is the OpenGL state that its code was
+    compiled for, as far as the code depends on it: see `state.py`.
     """
 
     attributes: list[Attribute] = []
@@ -104,10 +115,13 @@ class ProgramInterface(Struct, omit_defaults=True):
     constants: list[tuple[int, int]] = []
     varyings: list[Varying] = []
     unused: list[str] = []  # uniforms and blocks that are declared but have no place
+    api: Literal["opengl", "vulkan"] = "opengl"
+    state: dict[str, int] = {}
 
 
 def check_interface(interface: ProgramInterface) -> None:
     """Raise ValueError if a stored interface is past a limit, or overruns a block."""
+    check_state(interface.state)
     for opaque in interface.samplers + interface.images:
         if not 0 <= opaque.index < opaque.index + opaque.count <= limits.INTERFACE_ENTRIES:
             raise ValueError(f"'{opaque.name}' does not fit in its table")

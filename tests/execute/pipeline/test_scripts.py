@@ -83,7 +83,7 @@ def test_a_file_saved_on_windows_gives_the_same_result():
     ("command", "name"),
     [
         ("patch parameter vertices 3", "patch parameter vertices"),
-        ("enable GL_CLIP_PLANE0", "enable GL_CLIP_PLANE0"),
+        ("enable GL_STENCIL_TEST", "enable GL_STENCIL_TEST"),
         ("draw rect patch -1 -1 2 2", "draw rect patch"),
         ("draw arrays GL_PATCHES 0 2", "GL_PATCHES"),
         ("uniform double d 1", "uniform double"),

@@ -125,7 +125,7 @@ def test_the_hlsl_example_draws(tmp_path):
     v, u = (np.mgrid[:8, :8] + 0.5) / 8
     white = np.clip(u - v, 0, 1)
     expected = np.dstack([u + (1 - u) * white, v + (1 - v) * white, white, np.ones((8, 8))]) * tint
-    np.testing.assert_allclose(drawn.pixels, expected * 255, atol=1)
+    np.testing.assert_allclose(drawn.pixels[::-1], expected * 255, atol=1)
 
 
 @needs_glslang

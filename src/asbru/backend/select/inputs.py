@@ -106,6 +106,8 @@ def select_system_value(e: Emitter, instr: ir.Instr) -> list[Source]:
     if name == "load_subgroup_size":
         return [words.integer(e.gpu.warp_size)]
     stage = e.shader.stage
+    if name in ("load_viewport_scale", "load_viewport_offset") and stage != "compute":
+        return words.system(SystemValue(name.removeprefix("load_").upper()), 3)
     if stage == "vertex":
         found = _vertex_value(e, name)
     else:
@@ -122,8 +124,6 @@ def _vertex_value(e: Emitter, name: str) -> list[Source]:
         return [preloaded(e, VERTEX)]
     if name == "load_draw_id":
         return e.words.system(SystemValue("DRAWID"), 1)
-    if name in ("load_viewport_scale", "load_viewport_offset"):
-        return e.words.system(SystemValue(name.removeprefix("load_").upper()), 3)
     if name != "load_vertex_id" and name not in _VERTEX_OFFSETS:
         return []
     offsets = e.words.system(SystemValue("VERTEX_INSTANCE_OFFSETS"), 3)

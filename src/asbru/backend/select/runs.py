@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.nir import ir, op
-from asbru.passes.analyses.aliasing import is_volatile
+from asbru.nir.access import is_volatile
 
 _MESSAGE_BYTES: Final = 16
 # Accesses farther apart than this would hold their registers for too long.

@@ -43,10 +43,7 @@ class Recorder:
         binaries = [shader.binary for shader in executable.shaders.values() if shader.binary]
         if {binary.stage for binary in binaries} not in ({"compute"}, {"vertex", "fragment"}):
             raise SourceError("only machine code of a whole program can be recorded")
-        self._shaders = {
-            binary.stage: msgspec.structs.replace(binary, id=number, debug=None)
-            for number, binary in enumerate(binaries, 1)
-        }
+        self._shaders = binaries
         self.gpu = gpu_with_id(binaries[0].gpu_id).short_name
         self._draws: list[schema.Draw | schema.Dispatch] = []
         self._blobs: dict[bytes, int] = {}
@@ -89,7 +86,11 @@ class Recorder:
 
     def encode(self) -> bytes:
         blobs = [blob.hex() for blob in self._blobs]
-        capture = schema.Capture(list(self._shaders.values()), self._draws, blobs, self.gpu)
+        shaders = [
+            msgspec.structs.replace(binary, id=number, debug=None)
+            for number, binary in enumerate(self._shaders, 1)
+        ]
+        capture = schema.Capture(shaders, self._draws, blobs, self.gpu)
         document = msgspec.to_builtins(capture)
         for shader in document["shaders"]:
             for key in ("vs", "fs", "cs", "pilot", "debug"):
@@ -98,9 +99,13 @@ class Recorder:
         return gzip.compress(msgspec.json.encode(document), 6, mtime=0)
 
     def _stage(self, name: str, resources: Resources, every: dict[str, Origins]) -> schema.Stage:
-        shader, origins = self._shaders[name], every[name]
+        origins = every[name]
+        shader = origins.binary
+        assert shader is not None
+        if shader not in self._shaders:
+            self._shaders.append(shader)
         stage = schema.Stage(
-            shader.id,
+            self._shaders.index(shader) + 1,
             resources.code_address,
             resources.fau.tobytes().hex(),
             _table(resources.ubos, lambda _, data: self._blob(data)),
@@ -164,7 +169,9 @@ class Recorder:
         ]
         buffers = draw.framebuffer
         depth_format = "none" if buffers.depth is None else "z24_unorm_s8_uint"
-        return schema.Framebuffer(buffers.width, buffers.height, targets, 1, depth_format)
+        return schema.Framebuffer(
+            buffers.width, buffers.height, targets, 1, depth_format, context.is_vulkan
+        )
 
     def _blob(self, data: Bytes | Words) -> int:
         return self._blobs.setdefault(data.tobytes(), len(self._blobs))

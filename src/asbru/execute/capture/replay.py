@@ -56,6 +56,7 @@ class ReplayDevice:
             raise Unsupported("a draw with no fragment shader")
         targets = {n: target for n, target in enumerate(draw.framebuffer.targets) if target}
         self._check(draw, context)
+        context.is_vulkan = draw.framebuffer.top_down
         for number, attachment in enumerate(context.draw_framebuffer.attachments):
             if number in targets:
                 self._written[targets[number].resource] = attachment.texture

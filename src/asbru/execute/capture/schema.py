@@ -123,6 +123,7 @@ class Framebuffer(Struct):
     targets: list[Target | None]
     samples: int = 1
     depth_format: str = "none"
+    top_down: bool = False  # Row 0 is the top of the picture.
 
 
 class Viewport(Struct):
@@ -155,6 +156,7 @@ class Draw(Struct, tag="draw", tag_field="type"):
     rasterizer_discard: bool = False
     provoking_vertex: str = "last"
     depth_clip: bool = True
+    clip_halfz: bool = False
     point_size: float = 1
     point_origin_max_y: bool = True
     line_width: float = 1
@@ -188,6 +190,7 @@ RASTER_FIELDS: Final = (
     "rasterizer_discard",
     "provoking_vertex",
     "depth_clip",
+    "clip_halfz",
     "point_size",
     "point_origin_max_y",
     "line_width",

@@ -10,15 +10,17 @@ import numpy as np
 
 from asbru.execute.arrays import Bytes, Kind
 from asbru.execute.engine import Attribute, Resources, StorageBuffer, Triple
+from asbru.execute.errors import Unsupported
 from asbru.execute.executable import Executable
 from asbru.execute.gl import stand_ins, sysvals
 from asbru.execute.gl.context import Context, VertexArrays
 from asbru.execute.gl.objects import TextureObject, missing_texture, vertex_rows
+from asbru.execute.gl.uniforms import split_index
 from asbru.execute.pipeline.gpu import Gpu
 from asbru.execute.pipeline.state import Dispatch, Draw, Geometry, Link, Stage
 from asbru.execute.resources.textures import Image
 from asbru.isa import metadata
-from asbru.source import interface, slots
+from asbru.source import interface, slots, state
 from asbru.source.diagnostics import SourceError
 
 _DEFAULT_ATTRIBUTES: Final = {"gl_Color": [1, 1, 1, 1], "gl_Normal": [0, 0, 1, 1]}
@@ -29,8 +31,9 @@ _SLOTS: Final = {slots.varying_name(slot): slot for slot in range(slots.FIRST_VA
 
 @dataclass(slots=True)
 class Origins:
-    """The GL objects behind a stage's tables, which a capture must name."""
+    """A stage's variant and the GL objects behind its tables, which a capture must name."""
 
+    binary: metadata.Shader | None = None
     textures: dict[int, TextureObject] = field(default_factory=dict)
     images: dict[int, tuple[int, TextureObject]] = field(default_factory=dict)
     buffers: dict[int, tuple[str, int, Bytes]] = field(default_factory=dict)
@@ -47,23 +50,54 @@ class CompiledDevice:
         self._shaders = executable.shaders
         self._gpu, self._observer = gpu, observer
         self._origins: dict[str, Origins] = {}
+        self._compile_variant = executable.variant
+        self._variants: dict[tuple[int, ...], CompiledDevice] = {}
 
     def draw(
         self, context: Context, command: str, geometry: Geometry, arrays: VertexArrays
     ) -> None:
         if "compute" in self._shaders:
             raise SourceError("a compute shader cannot draw")
+        device = self._variant_for(context)
+        if device is not self:
+            context = replace(context, uniforms=context.uniforms.copied_to(device.interface))
+        device._draw(context, command, geometry, arrays)
+
+    def _variant_for(self, context: Context) -> CompiledDevice:
+        """As a driver does, compile again if the code depends on state that has changed."""
+        assumed = self.interface.state
+        wanted = {name: context.compiled_state.get(name, assumed[name]) for name in assumed}
+        if state.RENDER_TARGETS in wanted:
+            bound = len(context.draw_framebuffer.attachments)
+            wanted[state.RENDER_TARGETS] = max(bound, assumed[state.RENDER_TARGETS])
+        if wanted == assumed:
+            return self
+        if self._compile_variant is None:
+            flags = [f"--state {name}={n}" for name, n in wanted.items() if n != assumed[name]]
+            raise SourceError(f"this draw needs the program compiled with {' '.join(flags)}")
+        key = tuple(wanted.values())
+        if key not in self._variants:
+            executable = self._compile_variant(wanted)
+            self._variants[key] = CompiledDevice(executable, self._gpu, self._observer)
+        return self._variants[key]
+
+    def _draw(
+        self, context: Context, command: str, geometry: Geometry, arrays: VertexArrays
+    ) -> None:
         fragment = self._stage(context, "fragment") if "fragment" in self._shaders else None
         if "vertex" in self._shaders:
-            vertex = self._stage(context, "vertex")
+            vertex = self._stage(context, "vertex", first_vertex=geometry.first_vertex)
             vertex.resources.attributes = self._attributes(arrays)
+        elif context.compiled_state.get(state.CLIP_PLANES):
+            raise Unsupported("clip planes with no vertex shader")
         else:
             program = stand_ins.FixedVertex(self.interface, context.projection, arrays)
             vertex = Stage(program, Resources())
         draw = Draw(
             geometry,
             vertex,
-            fragment or Stage(stand_ins.FixedFragment(self.interface), Resources()),
+            fragment
+            or Stage(stand_ins.FixedFragment(self.interface, context.compiled_state), Resources()),
             self._links(),
             context.draw_framebuffer.buffers,
             context.raster,
@@ -83,12 +117,15 @@ class CompiledDevice:
             self._observer(context, command, work, self._origins)
         self._gpu.submit(work)
 
-    def _stage(self, context: Context, name: str, grid: Triple = (0, 0, 0)) -> Stage:
+    def _stage(
+        self, context: Context, name: str, grid: Triple = (0, 0, 0), first_vertex: int = 0
+    ) -> Stage:
         shader = self._shaders[name]
-        # The linker adds this uniform to a shader whose gl_FragCoord starts at the top.
+        # Binaries stored by the first release have this uniform if they use origin_upper_left.
         context.uniforms.set("gl_FramebufferHeight", context.draw_framebuffer.buffers.height)
-        resources = Resources(ubos=context.uniforms.upload())
-        origins = self._origins[name] = Origins()
+        viewport = context.raster.viewport
+        resources = Resources(ubos=context.uniforms.upload(), viewport_offset=viewport.offset)
+        origins = self._origins[name] = Origins(shader.binary)
         first_image = 0
         if shader.machine and shader.machine.images_follow_attributes and name == "vertex":
             indices = [index for each in self.interface.attributes for index in each.indices]
@@ -97,26 +134,35 @@ class CompiledDevice:
         self._bind_textures(context, resources, origins)
         self._bind_images(context, resources, origins, first_image)
         if shader.binary:
-            framebuffer, viewport = context.draw_framebuffer.buffers, context.raster.viewport
-            state = sysvals.DriverState(
-                framebuffer, viewport, first_image, grid, self._gpu.pilot_counts
+            framebuffer, counts = context.draw_framebuffer.buffers, self._gpu.pilot_counts
+            driver = sysvals.DriverState(
+                framebuffer, viewport, first_image, grid, counts, context.is_vulkan, first_vertex
             )
-            sysvals.complete(resources, shader.binary, state)
+            sysvals.complete(resources, shader.binary, driver)
         return shader.stage(resources)
 
     def _bind_buffers(self, context: Context, resources: Resources, origins: Origins) -> None:
+        sets: dict[int, int] = {}
         for block in self.interface.storage_blocks:
             target = "atomic_counter" if block.atomic_counters else "storage"
-            data = context.buffers.get((target, block.binding))
+            binding = block.binding
+            if context.is_vulkan:  # A script has no way to name an element of a descriptor array.
+                binding += split_index(block.name)[1]
+            data = context.buffers.get((target, binding))
             if data is not None:
+                if sets.setdefault(binding, block.set) != block.set:
+                    raise Unsupported(f"storage buffers at binding {binding} of two sets")
                 resources.ssbos[block.index] = StorageBuffer(resources.memory.map(data), len(data))
-                origins.buffers[block.index] = (target, block.binding, data)
+                origins.buffers[block.index] = (target, binding, data)
 
     def _bind_textures(self, context: Context, resources: Resources, origins: Origins) -> None:
+        """A separate sampler has the state of its unit's texture, or else of the first bound."""
         for opaque in self.interface.samplers:
             dimension = _dimension(opaque)
             for index, unit in enumerate(context.uniforms.units[opaque.name], opaque.index):
                 texture = context.textures.get((unit, dimension))
+                if opaque.kind == "sampler_state":
+                    texture = texture or next(iter(context.textures.values()), None)
                 texture = texture or missing_texture(dimension, _kind(opaque.base))
                 if opaque.kind != "sampler_state":
                     resources.textures[index] = texture.view()

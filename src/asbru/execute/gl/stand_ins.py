@@ -8,11 +8,13 @@ from typing import Final
 import numpy as np
 
 from asbru.execute.arrays import Doubles, Words, float_words
-from asbru.execute.engine import ComputeBatch, FragmentBatch, VertexBatch
+from asbru.execute.engine import ComputeBatch, FragmentBatch, Fragments, VertexBatch
 from asbru.execute.errors import ExecutionError
 from asbru.execute.gl.context import VertexArrays
 from asbru.execute.gl.objects import vertex_rows
-from asbru.source.interface import ProgramInterface
+from asbru.source import state
+from asbru.source.interface import CLIP_TEST, CULL_TEST, ProgramInterface
+from asbru.source.state import State
 
 _WHITE: Final = float_words(1, 1, 1, 1)[:, None]
 _BLACK: Final = float_words(0, 0, 0, 1)[:, None]
@@ -41,7 +43,8 @@ class FixedVertex(_StandIn):
         position = self._array(batch, "piglit_vertex", "gl_Vertex").view(np.float32)
         batch.store_clip_position(list((self.projection @ position).astype("f4").view(np.uint32)))
         coordinate = self._array(batch, "piglit_texcoord", "gl_MultiTexCoord0")
-        colors = {"gl_Color": _WHITE, "gl_SecondaryColor": _BLACK}
+        colors = dict.fromkeys(("gl_Color", "gl_BackColor"), _WHITE)
+        colors |= dict.fromkeys(("gl_SecondaryColor", "gl_BackSecondaryColor"), _BLACK)
         for varying in self.interface.varyings:
             if varying.base == "float":
                 values = colors.get(varying.name, coordinate)[: varying.rows]
@@ -57,13 +60,28 @@ class FixedVertex(_StandIn):
 
 @dataclass
 class FixedFragment(_StandIn):
-    """Writes the interpolated gl_FrontColor, or white if there is none."""
+    """Clips and culls as the linker's code would, and writes gl_Color: white if there is none."""
 
     interface: ProgramInterface
+    compiled_state: State
 
     def run_fragment(self, batch: FragmentBatch) -> None:
-        color = list(_WHITE)
+        inputs = batch.inputs
         for varying in self.interface.varyings:
-            if varying.name in ("gl_FrontColor", "gl_Color"):
-                color = [batch.inputs.varying(varying.slot, n).view(np.uint32) for n in range(4)]
+            if varying.name == CLIP_TEST:
+                batch.discard(inputs.varying(varying.slot, 0) < 0)
+            elif varying.name == CULL_TEST:
+                values = np.broadcast_to(inputs.varying(varying.slot, 0), batch.count)
+                batch.discard((values.reshape(-1, 4) == 0).all(1).repeat(4))
+        color = self._color(inputs, "gl_FrontColor") or list(_WHITE)
+        if self.compiled_state.get(state.TWO_SIDED) and (
+            back := self._color(inputs, "gl_BackColor")
+        ):
+            color = [np.where(inputs.front_facing, *pair) for pair in zip(color, back, strict=True)]
         batch.write_color(0, color)
+
+    def _color(self, inputs: Fragments, name: str) -> list[Words]:
+        is_flat = self.compiled_state.get(state.FLAT_SHADING)
+        read = inputs.flat_varying if is_flat else inputs.varying
+        found = [varying.slot for varying in self.interface.varyings if varying.name == name]
+        return [read(slot, n).view(np.uint32) for slot in found for n in range(4)]

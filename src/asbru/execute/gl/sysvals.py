@@ -37,6 +37,8 @@ class DriverState:
     first_image: int = 0
     grid: Triple = (0, 0, 0)
     pilot_counts: Counts = field(default_factory=Counts)
+    is_vulkan: bool = False
+    first_vertex: int = 0
 
 
 def complete(resources: Resources, shader: metadata.Shader, state: DriverState) -> None:
@@ -106,8 +108,13 @@ def _sysval(
                 return []
             registers = formats.kind(surface.format)[0] + str(sysval.index >> 4 or 32)
             return [_conversion(surface.format, registers, shader.arch)]
-        case "MULTISAMPLED" | "VERTEX_INSTANCE_OFFSETS" | "DRAWID":
-            return []  # One sample, one draw, and the preloaded index is gl_VertexID.
+        case "MULTISAMPLED":  # Vulkan applies the sample mask even to a single sample.
+            return [0xFFFF_FFFF * state.is_vulkan]
+        case "VERTEX_INSTANCE_OFFSETS":
+            # The preloaded index is gl_VertexID itself. With no indices, OpenGL has no base vertex.
+            return [0, state.first_vertex * state.is_vulkan]
+        case "DRAWID":
+            return []
     raise Unsupported(f"sysval {sysval.name}")
 
 

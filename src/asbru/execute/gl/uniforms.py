@@ -38,6 +38,7 @@ _INITIAL_STATE: Final[dict[str, ArrayLike]] = {
     "gl_DepthRange.far": 1,
     "gl_DepthRange.diff": 1,
     "gl_NormalScale": 1,
+    "gl_NumSamples": 1,
     "gl_Fog.density": 1,
     "gl_Fog.end": 1,
     "gl_Fog.scale": 1,
@@ -66,6 +67,7 @@ class Uniforms:
         self._buffers: dict[int, Bytes] = {}
         self._members: dict[str, list[tuple[Bytes, Uniform]]] = {}
         self._unset: dict[str, None] = {}
+        self._assignments: dict[tuple[str, int], np.ndarray] = {}  # the latest last
         self.units = {
             opaque.name: [opaque.binding + n * opaque.explicit for n in range(opaque.count)]
             for opaque in (*interface.samplers, *interface.images)
@@ -87,6 +89,8 @@ class Uniforms:
     def set(self, name: str, values: ArrayLike, block_element: int = 0) -> bool:
         """Store numbers, column by column, from the named element on. False if there is none."""
         numbers = np.ravel(values)
+        self._assignments.pop((name, block_element), None)
+        self._assignments[name, block_element] = numbers
         known = name in self._members or name in self.units
         name, first = (name, 0) if known else split_index(name)
         if name in self.units:
@@ -109,6 +113,13 @@ class Uniforms:
     def unset(self) -> list[str]:
         """The uniforms that have no initialiser and were never set."""
         return list(self._unset)
+
+    def copied_to(self, interface: ProgramInterface) -> Uniforms:
+        """The same values for a variant of the program, which may lay them out differently."""
+        copy = Uniforms(interface)
+        for (name, block_element), numbers in self._assignments.items():
+            copy.set(name, numbers, block_element)
+        return copy
 
     def is_unused(self, name: str) -> bool:
         """Whether the name belongs to a uniform that is declared but never read."""

@@ -30,6 +30,7 @@ class Threads:
         self.batch = batch
         self.model = model
         self.subgroup_size = subgroup_size
+        self.is_vulkan = "vulkan" in shader.properties
         self.count = batch.count
         self.resources = batch.resources
         self.mask: Mask = EVERY

@@ -177,7 +177,10 @@ def _coverage(
 
 
 def _clip_depth(quads: Quads, raster: RasterState) -> None:
-    middle, reach = raster.viewport.offset[2], abs(raster.viewport.scale[2])
+    scale, offset = raster.viewport.scale[2], raster.viewport.offset[2]
+    middle, reach = (
+        (offset + scale / 2, abs(scale) / 2) if raster.clip_halfz else (offset, abs(scale))
+    )
     primitives = quads.primitives
     if not ((abs(primitives.z - middle) <= reach) & (primitives.q > 0)).all():
         quads.covered &= abs(quads.depth() - middle) <= reach

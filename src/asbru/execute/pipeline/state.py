@@ -55,9 +55,10 @@ class Viewport:
     offset: Vector
 
     @classmethod
-    def whole(cls, width: int, height: int) -> Viewport:
-        half = (width / 2, height / 2, 0.5)
-        return cls(half, half)
+    def whole(cls, width: int, height: int, clip_halfz: bool = False) -> Viewport:
+        """Maps the clip volume to the framebuffer, and to depths from 0 to 1."""
+        x, y = width / 2, height / 2
+        return cls((x, y, 1), (x, y, 0)) if clip_halfz else cls((x, y, 0.5), (x, y, 0.5))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -71,6 +72,7 @@ class RasterState:
     rasterizer_discard: bool = False
     provoking_vertex: str = "last"
     depth_clip: bool = True
+    clip_halfz: bool = False  # Clip space has z from 0 to w, not from -w to w.
     point_size: float = 1.0
     point_origin_max_y: bool = True
     line_width: float = 1.0

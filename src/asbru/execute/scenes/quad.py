@@ -26,7 +26,7 @@ _FLAT: Final = ("2d", "external", "subpass", "ms")  # the samplers that read a 2
 
 @dataclass(frozen=True, slots=True)
 class Quad:
-    """Its texture coordinate runs from (0, 0) at the bottom left to (1, 1)."""
+    """Its texture coordinate runs from (0, 0) at the left of row 0 to (1, 1). It faces front."""
 
     size: tuple[int, int]
 
@@ -37,6 +37,7 @@ class Quad:
 
     def play(self, device: Device, context: Context, probing: bool = True) -> str | None:
         corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], np.float32)
+        corners = corners[:, ::-1] if context.is_vulkan else corners
         arrays = {("piglit_vertex", 0): corners * 2 - 1, ("piglit_texcoord", 0): corners}
         device.draw(
             context, "draw rect tex -1 -1 2 2 0 0 1 1", Geometry("triangle_strip", 4), arrays
@@ -64,6 +65,8 @@ class WithValues:
         samplers = {each.name: each for each in interface.samplers if each.kind != "sampler_state"}
         for name, path in self.textures.items():
             texture = read_texture(path)
+            if context.is_vulkan:
+                texture.levels = [level[:, ::-1].copy() for level in texture.levels]
             sampler = samplers.get(name) or samplers.get(split_index(name)[0])
             if sampler and (
                 sampler.dimension not in _FLAT or sampler.arrayed or sampler.base != "float"

@@ -15,7 +15,7 @@ from asbru.execute.pipeline.state import Geometry, Mode
 from asbru.execute.scenes.names import uniform_names, unknown_name
 from asbru.execute.scripts.arguments import Arguments
 from asbru.execute.scripts.session import Commands, Session
-from asbru.source import limits
+from asbru.source import limits, state
 
 COMMANDS: Final = Commands()
 SCALAR_TYPES: Final = {name: name for name in ("float", "int", "uint")}
@@ -72,6 +72,36 @@ def _program_point_size(session: Session, arguments: Arguments) -> None:
 @COMMANDS.add("enable GL_TEXTURE_CUBE_MAP_SEAMLESS", "disable GL_TEXTURE_CUBE_MAP_SEAMLESS")
 def _seamless(session: Session, arguments: Arguments) -> None:
     session.context.seamless_cube_maps = arguments.words[0] == "enable"
+
+
+@COMMANDS.add(
+    *(
+        f"{verb} GL_CLIP_{kind}{plane}"
+        for verb in ("enable", "disable")
+        for kind in ("PLANE", "DISTANCE")
+        for plane in range(state.CLIP_DISTANCES)
+    )
+)
+def switch_clip_plane(session: Session, arguments: Arguments) -> None:
+    bit, values = 1 << int(arguments.words[1][-1]), session.context.compiled_state
+    others = values[state.CLIP_PLANES] & ~bit
+    values[state.CLIP_PLANES] = others | bit if arguments.words[0] == "enable" else others
+
+
+@COMMANDS.add("clip plane")
+def _clip_plane(session: Session, arguments: Arguments) -> None:
+    plane = arguments.integer(0, state.CLIP_DISTANCES - 1)
+    session.context.uniforms.set(f"gl_ClipPlane[{plane}]", arguments.reals(4))
+
+
+@COMMANDS.add("enable GL_VERTEX_PROGRAM_TWO_SIDE", "disable GL_VERTEX_PROGRAM_TWO_SIDE")
+def _two_sided(session: Session, arguments: Arguments) -> None:
+    session.context.compiled_state[state.TWO_SIDED] = int(arguments.words[0] == "enable")
+
+
+@COMMANDS.add("shade model")
+def _shade_model(session: Session, arguments: Arguments) -> None:
+    session.context.compiled_state[state.FLAT_SHADING] = arguments.choice({"smooth": 0, "flat": 1})
 
 
 @COMMANDS.add("ortho")

@@ -14,6 +14,7 @@ from asbru.execute.gl.objects import RGBA8
 from asbru.execute.scripts import drawing, probes, texturing
 from asbru.execute.scripts.arguments import Arguments
 from asbru.execute.scripts.session import Handler, Mismatch, Session
+from asbru.source import state
 from asbru.source.diagnostics import NOWHERE, SourceError
 from asbru.source.shader_test import ShaderTest
 
@@ -43,7 +44,10 @@ class Script:
                 line.seek(1)
                 width, height = line.integer(1, 4096), line.integer(1, 4096)
         context = Context.create(device, width, height, format)
-        context.seamless_cube_maps = context.program_point_size = self._test.language()[1]
+        is_desktop = not self._test.language()[1] and not context.is_vulkan
+        context.seamless_cube_maps = context.program_point_size = not is_desktop
+        if any(handler is drawing.switch_clip_plane for handler, _, _ in self._commands):
+            context.compiled_state[state.CLIP_PLANES] = 0
         return context
 
     def play(self, device: Device, context: Context, probing: bool = True) -> str | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Final
 
 import numpy as np
@@ -18,7 +17,6 @@ from asbru.execute.gl.objects import (
     stored_texels,
     texel_shape,
 )
-from asbru.execute.pipeline.state import Viewport
 from asbru.execute.resources import formats, sampling
 from asbru.execute.resources.textures import Sampler, Texture, axis_count
 from asbru.execute.scripts.arguments import Arguments
@@ -239,9 +237,7 @@ def _bind_framebuffer(session: Session, arguments: Arguments, chosen: Framebuffe
     if arguments.words[1] != "draw":
         context.read_framebuffer = chosen
     if arguments.words[1] != "read":
-        context.draw_framebuffer = chosen
-        viewport = Viewport.whole(chosen.buffers.width, chosen.buffers.height)
-        context.raster = replace(context.raster, viewport=viewport)
+        context.draw_to(chosen)
 
 
 @COMMANDS.add("blit color")

@@ -81,4 +81,6 @@ def _merge_layouts(shader: Shader, units: list[Unit], log: ErrorLog) -> None:
             if unit.local_size != sizes[0]:
                 log.add("another source declares another local size", unit.places[0])
     shader.properties["es"] = int(first.language.es)
+    if any(unit.language.compatibility for unit in units):
+        shader.properties["compatibility"] = 1
     shader.properties["version"] = max([unit.language.version for unit in units])

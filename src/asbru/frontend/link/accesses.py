@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from typing import Final
 
-from asbru.frontend.link.addresses import Address, Sum, access_bits, flat_index
+from asbru.frontend.link.addresses import Address, Sum, flat_index, path_qualifiers
 from asbru.frontend.link.inputs import FragmentInputs
 from asbru.frontend.link.resources import Resources, field_numbers
 from asbru.frontend.link.usage import is_vector, root_of
 from asbru.frontend.shapes import vector_count
 from asbru.nir import op, walk
+from asbru.nir.access import COHERENT, access_bits, access_of, add_access
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Instr, Tex
 from asbru.passes.analyses.derefs import path_to
@@ -41,7 +43,7 @@ class Accesses:
         refuse_unsupported(instr)
         name, place = instr.op.name, instr.srcs[0]
         if name == "copy_deref":
-            return self._copy(b, place, instr.srcs[1])
+            return self._copy(b, instr)
         if name.startswith("interp_deref"):
             if self._inputs is None:
                 raise SourceError("only a fragment shader can interpolate", b.position)
@@ -50,7 +52,7 @@ class Accesses:
             return self._image(b, instr)
         if name in ("load_deref", "store_deref") and root_of(place).mode == "temp":
             return None
-        address = self._address(b, place)
+        address = self._address(b, place, access_of(instr))
         if name == "load_deref":
             return address.load(b)
         if address.space == "ubo":
@@ -65,37 +67,41 @@ class Accesses:
         sources = address.sources(b) + instr.srcs[1:]
         return b.intrinsic(name.replace("deref", address.space), sources, 1, instr.bits)
 
-    def _address(self, b: Builder, place: Instr) -> Address:
+    def _address(self, b: Builder, place: Instr, access: int) -> Address:
         resource = self._resources.get(root_of(place))
         if resource is None or resource.storage is None:
             raise SourceError("this operation needs a buffer or shared variable", b.position)
         mediump, b.mediump = b.mediump, False
-        address = Address(b, resource.storage, path_to(place))
+        address = Address(b, resource.storage, path_to(place), access)
         b.mediump = mediump
         return address
 
-    def _copy(self, b: Builder, target: Instr, source: Instr) -> Instr | None:
+    def _copy(self, b: Builder, copy: Instr) -> Instr | None:
+        target, source = copy.srcs
         assert isinstance(target, Deref) and isinstance(source, Deref)
         if root_of(target).mode == "temp" and root_of(source).mode == "temp":
             return None
         if vector_count(target.type) > limits.COPIED_VECTORS:
             message = f"cannot copy more than {limits.COPIED_VECTORS} vectors at once"
             raise SourceError(message, b.position)
-        self._copy_parts(b, target, source)
+        self._copy_parts(b, copy, target, source)
         return walk.REMOVE
 
-    def _copy_parts(self, b: Builder, target: Deref, source: Deref) -> None:
+    def _copy_parts(self, b: Builder, copy: Instr, target: Deref, source: Deref) -> None:
         type = target.type
         if is_vector(type):
-            from_temporary = root_of(source).mode == "temp"
-            value = b.load_deref(source) if from_temporary else self._address(b, source).load(b)
+            if root_of(source).mode == "temp":
+                value = b.load_deref(source)
+            else:
+                value = self._address(b, source, access_of(copy, "src_access")).load(b)
             if root_of(target).mode == "temp":
                 b.store_deref(target, value)
             else:
-                self._address(b, target).store(b, value, (1 << type.rows) - 1)
+                address = self._address(b, target, access_of(copy, "dst_access"))
+                address.store(b, value, (1 << type.rows) - 1)
         elif not type.is_opaque:
             for number in range(type.length):
-                self._copy_parts(b, _part(b, target, number), _part(b, source, number))
+                self._copy_parts(b, copy, _part(b, target, number), _part(b, source, number))
 
     def _table_index(self, b: Builder, place: Instr) -> Sum:
         path = path_to(place)
@@ -122,25 +128,37 @@ class Accesses:
         instr.roles, instr.srcs = list(sources), list(sources.values())
 
     def _image(self, b: Builder, instr: Instr) -> Instr:
-        place = instr.srcs[0]
-        assert isinstance(place, Deref)
-        made = b.intrinsic(
-            instr.op.name.replace("_deref", ""),
-            [self._table_index(b, place).value(b), *instr.srcs[1:]],
-            instr.components,
-            instr.bits,
-        )
-        made.indices = {
-            **instr.indices,
-            "image_dim": place.type.dimension,
-            "image_array": int(place.type.arrayed),
-        }
-        qualifiers = root_of(place).qualifiers
-        if "format" in qualifiers:
-            made.indices["format"] = qualifiers["format"]
-        if access_bits(qualifiers):
-            made.indices["access"] = access_bits(qualifiers)
+        index = self._table_index(b, instr.srcs[0])
+        if index.varying is not None and "non_uniform_indexing" in b.shader.properties:
+            made = self._image_by_cases(b, instr, index.value(b))
+        else:
+            made = _image_operation(b, instr, index.value(b))
         return made if instr.components else walk.REMOVE
+
+    def _image_by_cases(self, b: Builder, instr: Instr, index: Instr) -> Instr:
+        """The hardware takes one image for a whole warp, so each element gets its own `if`."""
+        path = path_to(instr.srcs[0])
+        first = self._resources[root_of(path[0])].first_indices[field_numbers(path)]
+        count = math.prod([step.type.length for step in path if step.type.base == "array"])
+        result = b.undef(max(instr.components, 1), instr.bits or 32)
+        for element in range(first, first + count):
+            b.push_if(b.ieq(index, element))
+            made = _image_operation(b, instr, b.imm_int(element))
+            b.pop_if()
+            if instr.components:
+                result = b.if_phi(made, result)
+        return result
+
+
+def _image_operation(b: Builder, instr: Instr, index: Instr) -> Instr:
+    path = path_to(instr.srcs[0])
+    type, qualifiers = path[-1].type, path_qualifiers(path)
+    name = instr.op.name.replace("_deref", "")
+    made = b.intrinsic(name, [index, *instr.srcs[1:]], instr.components, instr.bits)
+    made.indices = {**instr.indices, "image_dim": type.dimension, "image_array": int(type.arrayed)}
+    if "format" in qualifiers:
+        made.indices["format"] = qualifiers["format"]
+    return add_access(made, access_bits(qualifiers))
 
 
 def _part(b: Builder, whole: Deref, number: int) -> Deref:
@@ -166,6 +184,7 @@ def _array_length(b: Builder, array: Address) -> Instr:
 
 def _counter(b: Builder, operation: str, address: Address, instr: Instr) -> Instr:
     if operation == "read":
+        address.access |= COHERENT
         return address.load(b)
     step = _COUNTER_STEPS.get(operation)
     if step is None:

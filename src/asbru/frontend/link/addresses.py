@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from typing import Final
 
 from asbru.frontend.link.layout import scalar_bytes
 from asbru.frontend.link.resources import Storage
 from asbru.frontend.link.usage import constant_index
 from asbru.nir import op
+from asbru.nir.access import access_bits
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Instr
-from asbru.passes.analyses.aliasing import COHERENT, NON_WRITEABLE, RESTRICT, VOLATILE
 from asbru.source.types import Type
 
-_ACCESS_BITS: Final = {
-    "coherent": COHERENT,
-    "volatile": VOLATILE,
-    "restrict": RESTRICT,
-    "readonly": NON_WRITEABLE,
-}
 
-
-def access_bits(qualifiers: dict[str, int | str]) -> int:
-    """Memory qualifiers as an intrinsic's `access` index."""
-    return sum([bit for name, bit in _ACCESS_BITS.items() if name in qualifiers])
+def path_qualifiers(path: list[Deref]) -> dict[str, int | str]:
+    """Those of the variable, and of each member on the way."""
+    variable = path[0].variable
+    qualifiers = dict(variable.qualifiers) if variable else {}
+    for parent, step in itertools.pairwise(path):
+        if step.op is op.DEREF_STRUCT:
+            qualifiers.update(parent.type.fields[step.values[0]].qualifiers)
+    return qualifiers
 
 
 class Sum:
@@ -68,15 +66,14 @@ class Address:
 
     __slots__ = ("access", "block", "offset", "space", "spacing", "type")
 
-    def __init__(self, b: Builder, storage: Storage, path: list[Deref]) -> None:
+    def __init__(self, b: Builder, storage: Storage, path: list[Deref], access: int) -> None:
         inside = 1 + storage.block_dimensions
         self.space = storage.space
         self.block: list[Instr] = []
         self.offset = Sum(storage.offset)
         self.type: Type = storage.type
         self.spacing = 0
-        variable = path[0].variable
-        self.access = access_bits(variable.qualifiers) if variable else 0
+        self.access = access | access_bits(path_qualifiers(path))
         if storage.space != "shared":
             self.block = [flat_index(b, path[:inside], storage.index).value(b)]
         for step in path[inside:]:
@@ -87,7 +84,6 @@ class Address:
         if step.op is op.DEREF_STRUCT:
             field = type.fields[step.values[0]]
             self.offset.constant += field.offset
-            self.access |= access_bits(field.qualifiers)
             self.type = field.type
             return
         if type.row_major:
@@ -111,7 +107,7 @@ class Address:
             "align_mul": multiple,
             "align_offset": (self.offset.constant + extra) % multiple,
         }
-        if self.access and self.space == "ssbo":
+        if self.access and self.space != "ubo":
             indices["access"] = self.access
         return indices
 

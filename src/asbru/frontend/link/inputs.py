@@ -16,18 +16,6 @@ from asbru.source.diagnostics import SourceError
 from asbru.source.interface import Attribute
 
 _ATTRIBUTE_LOCATIONS: Final = 32
-_BUILT_IN_ATTRIBUTES: Final = (
-    "gl_Vertex",
-    "gl_Normal",
-    "gl_Color",
-    "gl_SecondaryColor",
-    "gl_FogCoord",
-)
-
-
-def is_attribute(port: Port) -> bool:
-    name = port.name
-    return not port.built_in or name in _BUILT_IN_ATTRIBUTES or name.startswith("gl_MultiTexCoord")
 
 
 def place_attributes(ports: list[Port], may_alias: bool, problems: Problems) -> list[Attribute]:

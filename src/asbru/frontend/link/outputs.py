@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Final
 
+from asbru.frontend.link.fixed_function import FixedFunction
 from asbru.frontend.link.matching import Problems
 from asbru.frontend.link.ports import Port, Vector, assign_locations
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Instr
-from asbru.source import slots
+from asbru.source import slots, state
 
 VERTEX_SLOTS: Final = {"gl_Position": slots.POSITION, "gl_PointSize": slots.POINT_SIZE}
 _FRAGMENT_SLOTS: Final = {
@@ -29,11 +30,13 @@ _CLAMPED: Final = (
 )
 
 
-def place_fragment_outputs(ports: list[Port], problems: Problems) -> None:
+def place_fragment_outputs(ports: list[Port], fixed: FixedFunction, problems: Problems) -> None:
     for port in ports:
+        if port.name == "gl_FragColor" and port.used:
+            port.repeat(fixed.consult(state.RENDER_TARGETS, 1))
         if port.name in _FRAGMENT_SLOTS:
             port.place(_FRAGMENT_SLOTS[port.name])
-            room = slots.RENDER_TARGETS if port.name == "gl_FragData" else 1
+            room = slots.RENDER_TARGETS if _FRAGMENT_SLOTS[port.name] == 0 else 1
             for vector in port.vectors[room:]:
                 vector.slot = -1
         elif port.built_in and port.used:

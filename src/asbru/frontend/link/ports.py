@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from asbru.frontend.link.matching import Problems, public_name
 from asbru.frontend.link.usage import Usage, is_vector
 from asbru.frontend.shapes import innermost, vector_count
 from asbru.nir.builder import Builder
-from asbru.nir.ir import Deref, Variable
+from asbru.nir.ir import Deref, Shader, Variable
 from asbru.source import limits
 from asbru.source.diagnostics import Position, SourceError
+from asbru.source.interface import CLIP_TEST, CULL_TEST
 from asbru.source.types import Type
+
+_ATTRIBUTES: Final = ("gl_Vertex", "gl_Normal", "gl_Color", "gl_SecondaryColor", "gl_FogCoord")
+# Each built-in fragment input that is a varying, with the vertex output that feeds it.
+BUILT_IN_VARYINGS: Final = {
+    "gl_Color": "gl_FrontColor",
+    "gl_SecondaryColor": "gl_FrontSecondaryColor",
+    **{name: name for name in ("gl_BackColor", "gl_BackSecondaryColor")},
+    **{name: name for name in ("gl_TexCoord", "gl_FogFragCoord")},
+    **{name: name for name in ("gl_ClipDistance", "gl_CullDistance", CLIP_TEST, CULL_TEST)},
+}
 
 
 class Vector:
@@ -121,6 +134,13 @@ class Port:
     def used(self) -> bool:
         return any(vector.first_use is not None for vector in self.vectors)
 
+    def repeat(self, count: int) -> None:
+        """Gives its one vector to `count` slots."""
+        only = self.vectors[0]
+        for _ in range(count - 1):
+            self._flatten(only.variable, only.steps, only.type, only.mediump, only.qualifiers)
+            self.vectors[-1].first_use = only.first_use
+
     def place(self, first_slot: int) -> None:
         for number, vector in enumerate(self.vectors):
             vector.slot = first_slot + number
@@ -161,6 +181,27 @@ def ports_of(usage: Usage, *modes: str) -> list[Port]:
             vector.first_use = uses.get(number)
         ports.extend(own)
     return ports
+
+
+class StagePorts:
+    """`inputs` holds attributes or varyings, and `system` the other built-in inputs."""
+
+    def __init__(self, shader: Shader) -> None:
+        self.shader = shader
+        self.usage = Usage(shader)
+        self.inputs: list[Port] = []
+        self.system: list[Port] = []
+        for port in ports_of(self.usage, "in", "system"):
+            (self.inputs if _is_fed(port, shader.stage) else self.system).append(port)
+        self.outputs = ports_of(self.usage, "out")
+
+
+def _is_fed(port: Port, stage: str) -> bool:
+    """Whether an input is an attribute or a varying, rather than a system value."""
+    if stage == "vertex":
+        name = port.name
+        return not port.built_in or name in _ATTRIBUTES or name.startswith("gl_MultiTexCoord")
+    return stage == "fragment" and (not port.built_in or port.name in BUILT_IN_VARYINGS)
 
 
 def assign_locations(

@@ -4,52 +4,43 @@ from __future__ import annotations
 
 from asbru.frontend.link import inputs, outputs, system_values, varyings
 from asbru.frontend.link.accesses import Accesses
+from asbru.frontend.link.fixed_function import FixedFunction
 from asbru.frontend.link.inference import infer_interface
 from asbru.frontend.link.inputs import FragmentInputs
 from asbru.frontend.link.matching import Problems, check_stages
-from asbru.frontend.link.ports import Port, Vector, ports_of
+from asbru.frontend.link.ports import BUILT_IN_VARYINGS, Port, StagePorts, Vector
 from asbru.frontend.link.resources import Resources
-from asbru.frontend.link.usage import Usage
 from asbru.nir import walk
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Block, Function, Instr, Shader
 from asbru.source.interface import ProgramInterface, Varying
+from asbru.source.state import State
 
 
-class _Stage:
-    """`inputs` holds attributes or varyings, `system` the other built-in inputs."""
-
-    def __init__(self, shader: Shader) -> None:
-        self.shader = shader
-        self.usage = Usage(shader)
-        self.inputs: list[Port] = []
-        self.system: list[Port] = []
-        for port in ports_of(self.usage, "in", "system"):
-            (self.inputs if self._is_fed(port) else self.system).append(port)
-        self.outputs = ports_of(self.usage, "out")
-        if any(port.name == "gl_FragCoord" and port.used for port in self.system):
-            height = system_values.declare_framebuffer_height(shader)
-            if height is not None:
-                self.usage.derefs[height] = []
-
-    def _is_fed(self, port: Port) -> bool:
-        if self.shader.stage == "vertex":
-            return inputs.is_attribute(port)
-        is_varying = not port.built_in or port.name in varyings.BUILT_IN_VARYINGS
-        return is_varying and self.shader.stage == "fragment"
-
-
-def link(shaders: list[Shader]) -> ProgramInterface:
+def link(shaders: list[Shader], wanted: State | None = None) -> ProgramInterface:
     """Replace every variable but temporaries by slots, table indices and offsets, in place.
 
     Each shader must already be a single function. A lone vertex or fragment stage keeps all its
     varyings, at the slots that their locations give. Shaders that are linked already stay as they
-    are.
+    are. `wanted` is the OpenGL state to compile for, where it is not the default.
     """
     check_stages(shaders)
-    if all(variable.mode == "temp" for shader in shaders for variable in shader.variables):
-        return infer_interface(shaders)
-    stages = {shader.stage: _Stage(shader) for shader in shaders}
+    # Many a module would do for either API, so one stage that is OpenGL's decides for all.
+    is_vulkan = all("vulkan" in shader.properties for shader in shaders)
+    for shader in [] if is_vulkan else shaders:
+        shader.properties.pop("vulkan", None)
+    is_linked = all(each.mode == "temp" for shader in shaders for each in shader.variables)
+    interface = infer_interface(shaders) if is_linked else _link(shaders, wanted or {})
+    interface.api = "vulkan" if is_vulkan else "opengl"
+    return interface
+
+
+def _link(shaders: list[Shader], wanted: State) -> ProgramInterface:
+    stages = {shader.stage: StagePorts(shader) for shader in shaders}
+    fixed = FixedFunction(wanted)
+    fixed.lower(stages.get("vertex"), stages.get("fragment"))
+    for shader in dict.fromkeys(fixed.changed):
+        stages[shader.stage] = StagePorts(shader)
     vertex, fragment = stages.get("vertex"), stages.get("fragment")
     problems = Problems()
     resources = Resources([stage.usage for stage in stages.values()], problems)
@@ -59,25 +50,26 @@ def link(shaders: list[Shader]) -> ProgramInterface:
         resources.interface.attributes = inputs.place_attributes(vertex.inputs, may_alias, problems)
     resources.interface.varyings = _place_varyings(vertex, fragment, problems)
     if fragment is not None:
-        outputs.place_fragment_outputs(fragment.outputs, problems)
+        outputs.place_fragment_outputs(fragment.outputs, fixed, problems)
     problems.raise_any()
     for stage in stages.values():
-        _lower(stage, resources)
+        _lower(stage, resources, fixed)
+    resources.interface.state = fixed.assumed
     return resources.interface
 
 
 def _place_varyings(
-    vertex: _Stage | None, fragment: _Stage | None, problems: Problems
+    vertex: StagePorts | None, fragment: StagePorts | None, problems: Problems
 ) -> list[Varying]:
     """Returns those that are left for another program to write or read."""
     written: list[Port] = []
     for port in vertex.outputs if vertex is not None else []:
         if port.name in outputs.VERTEX_SLOTS:
             port.place(outputs.VERTEX_SLOTS[port.name])
-        elif port.name in ("gl_Layer", "gl_ViewportIndex") and port.used:
-            problems.add(f"{port.name} is not supported", port.position)
-        else:
+        elif not port.built_in or port.name in BUILT_IN_VARYINGS.values():
             written.append(port)
+        elif port.used and port.name != "gl_ClipVertex":
+            problems.add(f"{port.name} is not supported", port.position)
     if fragment is None:
         return varyings.place_alone(written, problems)
     if vertex is None:
@@ -86,13 +78,13 @@ def _place_varyings(
     return []
 
 
-def _lower(stage: _Stage, resources: Resources) -> None:
+def _lower(stage: StagePorts, resources: Resources, fixed: FixedFunction) -> None:
     shader = stage.shader
     for variable in stage.usage.variables("in", "system", "out"):
         variable.mode, variable.qualifiers = "temp", {}
     interpolated = FragmentInputs(stage.inputs) if shader.stage == "fragment" else None
     prologue = Function("prologue")
-    _load_inputs(Builder(shader, prologue), stage, interpolated)
+    _load_inputs(Builder(shader, prologue), stage, interpolated, fixed)
     loads, entry = prologue.body[0], shader.main.body[0]
     assert isinstance(loads, Block) and isinstance(entry, Block)
     entry.instrs = loads.instrs + entry.instrs
@@ -101,7 +93,9 @@ def _lower(stage: _Stage, resources: Resources) -> None:
     shader.variables = [variable for variable in shader.variables if variable.mode == "temp"]
 
 
-def _load_inputs(b: Builder, stage: _Stage, interpolated: FragmentInputs | None) -> None:
+def _load_inputs(
+    b: Builder, stage: StagePorts, interpolated: FragmentInputs | None, fixed: FixedFunction
+) -> None:
     for port in stage.inputs:
         for vector in port.vectors:
             if _begin(b, vector):
@@ -112,7 +106,8 @@ def _load_inputs(b: Builder, stage: _Stage, interpolated: FragmentInputs | None)
     for port in stage.system:
         for vector in port.vectors:
             if _begin(b, vector):
-                b.store_deref(vector.deref(b), system_values.load_system_value(b, port, vector))
+                place = vector.deref(b)
+                b.store_deref(place, system_values.load_system_value(b, port, vector, fixed))
     for port in stage.outputs:
         for vector in port.vectors:
             if port.qualifiers.get("inout") and _begin(b, vector):

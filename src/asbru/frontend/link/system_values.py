@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Final
 
+from asbru.frontend.link.fixed_function import FixedFunction
 from asbru.frontend.link.ports import Port, Vector
 from asbru.nir.builder import Builder
-from asbru.nir.ir import Instr, Shader, Variable
-from asbru.source import types
+from asbru.nir.ir import Instr
+from asbru.source import state
 from asbru.source.diagnostics import SourceError
-
-FRAMEBUFFER_HEIGHT: Final = "gl_FramebufferHeight"
 
 _INTRINSICS: Final = {
     "gl_VertexID": "vertex_id",
@@ -46,7 +45,7 @@ _INTRINSICS: Final = {
 _FRAMEBUFFER: Final = ("gl_LastFragData", "gl_LastFragColorARM")
 
 
-def load_system_value(b: Builder, port: Port, vector: Vector) -> Instr:
+def load_system_value(b: Builder, port: Port, vector: Vector, fixed: FixedFunction) -> Instr:
     name, type = port.name.removesuffix("ARB").removesuffix("EXT"), vector.type
     if name in _FRAMEBUFFER:
         return load_framebuffer(b, vector, port.vectors.index(vector))
@@ -59,7 +58,7 @@ def load_system_value(b: Builder, port: Port, vector: Vector) -> Instr:
     if name == "gl_InstanceIndex":
         return b.iadd(value, b.intrinsic("load_base_instance", [], 1))
     if name == "gl_FragCoord":
-        return _window_position(b, value)
+        return _window_position(b, value, fixed)
     return value
 
 
@@ -74,23 +73,24 @@ def load_framebuffer(b: Builder, vector: Vector, target: int) -> Instr:
     )
 
 
-def _window_position(b: Builder, position: Instr) -> Instr:
-    height = next((v for v in b.shader.variables if v.name == FRAMEBUFFER_HEIGHT), None)
-    at_corner = bool(b.shader.properties.get("pixel_center_integer"))
-    if height is None and not at_corner:
+def _window_position(b: Builder, position: Instr, fixed: FixedFunction) -> Instr:
+    """The hardware counts from row 0, which is the top in Vulkan and the bottom in OpenGL."""
+    properties = b.shader.properties
+    is_flipped = bool(properties.get("origin_upper_left")) and "vulkan" not in properties
+    at_corner = bool(properties.get("pixel_center_integer"))
+    if not is_flipped and not at_corner:
         return position
-    x, y, z, w = [b.channel(position, index) for index in range(4)]
-    if height is not None:
-        y = b.fadd(b.load_deref(b.deref_var(height)), b.fneg(y))
+    x, y, z, w = b.channels(position)
+    if is_flipped:
+        y = b.fsub(_framebuffer_height(b, fixed), y)
     if at_corner:
         x, y = b.fadd(x, -0.5), b.fadd(y, -0.5)
     return b.vec([x, y, z, w])
 
 
-def declare_framebuffer_height(shader: Shader) -> Variable | None:
-    """The uniform that counting rows from the top needs, if the shader does that."""
-    if not shader.properties.get("origin_upper_left"):
-        return None
-    height = Variable(FRAMEBUFFER_HEIGHT, types.FLOAT, "uniform")
-    shader.variables.append(height)
-    return height
+def _framebuffer_height(b: Builder, fixed: FixedFunction) -> Instr:
+    """No system value holds it, but the viewport's offset is its middle."""
+    height = fixed.consult(state.FRAMEBUFFER_HEIGHT, 0)
+    if height:
+        return b.imm_float(height)
+    return b.fmul(b.channel(b.intrinsic("load_viewport_offset"), 1), 2.0)

@@ -2,23 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Final
-
 from asbru.frontend.link.matching import Problems, same_type
-from asbru.frontend.link.ports import Port, Vector, assign_locations
+from asbru.frontend.link.ports import BUILT_IN_VARYINGS, Port, Vector, assign_locations
 from asbru.nir.ir import Shader
 from asbru.source import limits, slots
 from asbru.source.interface import Varying
-
-# The built-in varyings: each fragment input, with the vertex output that feeds it.
-BUILT_IN_VARYINGS: Final = {
-    "gl_Color": "gl_FrontColor",
-    "gl_SecondaryColor": "gl_FrontSecondaryColor",
-    "gl_TexCoord": "gl_TexCoord",
-    "gl_FogFragCoord": "gl_FogFragCoord",
-    "gl_ClipDistance": "gl_ClipDistance",
-    "gl_CullDistance": "gl_CullDistance",
-}
 
 
 def place_alone(ports: list[Port], problems: Problems) -> list[Varying]:

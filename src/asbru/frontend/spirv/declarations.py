@@ -7,6 +7,7 @@ from typing import Final
 from asbru.frontend.link.matching import array_shape
 from asbru.frontend.shapes import innermost
 from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.enumerations import STORAGE_CLASSES
 from asbru.frontend.spirv.binary.grammar import OPCODES
 from asbru.frontend.spirv.context import FLOAT, Context, Result, kind_of
 from asbru.frontend.spirv.instructions import composites, memory
@@ -21,17 +22,16 @@ from asbru.source.diagnostics import SourceError
 from asbru.source.types import Type
 
 _MODES: Final = {
-    0: "uniform",
-    1: "in",
-    2: "ubo",
-    3: "out",
-    4: "shared",
-    6: "temp",
-    9: "push_const",
-    10: "uniform",
-    12: "ssbo",
+    "UniformConstant": "uniform",
+    "Input": "in",
+    "Uniform": "ubo",
+    "Output": "out",
+    "Workgroup": "shared",
+    "Private": "temp",
+    "PushConstant": "push_const",
+    "AtomicCounter": "uniform",
+    "StorageBuffer": "ssbo",
 }
-_ATOMIC_COUNTER: Final = 10
 _WORKGROUP_SIZE: Final = 25
 _TRUTHS: Final = {"true": 1, "1": 1, "false": 0, "0": 0}
 _SCALAR_CONSTANTS: Final = ("Constant", "ConstantTrue", "ConstantFalse")
@@ -125,14 +125,14 @@ class Declarations:
         return i.word(2) | (i.word(3) << 32 if type.bits == 64 else 0)
 
     def _variable(self, i: Instruction) -> None:
-        c, id, storage_class = self.c, i.word(1), i.word(2)
-        if storage_class not in _MODES:
-            raise i.error(f"storage class {storage_class} is not supported")
+        c, id, storage_class = self.c, i.word(1), STORAGE_CLASSES.accept(i, i.word(2))
+        if storage_class == "Function":
+            raise i.error("a function's variable stands outside any function")
         variable = self.variables[id] = memory.new_variable(c, i, _MODES[storage_class])
         decorations = c.module.decorations(id)
         variable.name = user_name(variable.name)
         variable.qualifiers = qualifiers_of(decorations)
-        if storage_class == _ATOMIC_COUNTER:
+        if storage_class == "AtomicCounter":
             variable.type = _counters(variable.type)
             variable.qualifiers["offset"] = decorations.get("Offset", 0)
         if variable.mode in ("ubo", "ssbo", "push_const"):

@@ -5,48 +5,49 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.enumerations import BUILT_INS
 from asbru.frontend.spirv.binary.module import Decorations
+from asbru.frontend.support import Support
 from asbru.source.types import Type
 
-# Each built-in's name without `gl_`, and its type. Integers may be signed or not.
-_BUILT_INS: Final = {
-    0: ("Position", "vec4"),
-    1: ("PointSize", "float"),
-    3: ("ClipDistance", "float[]"),
-    4: ("CullDistance", "float[]"),
-    5: ("VertexID", "int"),
-    6: ("InstanceID", "int"),
-    7: ("PrimitiveID", "int"),
-    9: ("Layer", "int"),
-    10: ("ViewportIndex", "int"),
-    15: ("FragCoord", "vec4"),
-    16: ("PointCoord", "vec2"),
-    17: ("FrontFacing", "bool"),
-    18: ("SampleID", "int"),
-    19: ("SamplePosition", "vec2"),
-    20: ("SampleMask", "int[]"),
-    22: ("FragDepth", "float"),
-    23: ("HelperInvocation", "bool"),
-    24: ("NumWorkGroups", "ivec3"),
-    26: ("WorkGroupID", "ivec3"),
-    27: ("LocalInvocationID", "ivec3"),
-    28: ("GlobalInvocationID", "ivec3"),
-    29: ("LocalInvocationIndex", "int"),
-    36: ("SubgroupSize", "int"),
-    38: ("NumSubgroups", "int"),
-    40: ("SubgroupID", "int"),
-    41: ("SubgroupInvocationID", "int"),
-    42: ("VertexIndex", "int"),
-    43: ("InstanceIndex", "int"),
-    4416: ("SubgroupEqMask", "ivec4"),
-    4417: ("SubgroupGeMask", "ivec4"),
-    4418: ("SubgroupGtMask", "ivec4"),
-    4419: ("SubgroupLeMask", "ivec4"),
-    4420: ("SubgroupLtMask", "ivec4"),
-    4424: ("BaseVertex", "int"),
-    4425: ("BaseInstance", "int"),
-    4426: ("DrawID", "int"),
-    5014: ("FragStencilRefARB", "int"),
+# For each honoured built-in, GLSL's name without `gl_` and the type. Integers may be unsigned.
+GLSL_BUILT_INS: Final = {
+    "Position": ("Position", "vec4"),
+    "PointSize": ("PointSize", "float"),
+    "ClipDistance": ("ClipDistance", "float[]"),
+    "CullDistance": ("CullDistance", "float[]"),
+    "VertexId": ("VertexID", "int"),
+    "InstanceId": ("InstanceID", "int"),
+    "PrimitiveId": ("PrimitiveID", "int"),
+    "FragCoord": ("FragCoord", "vec4"),
+    "PointCoord": ("PointCoord", "vec2"),
+    "FrontFacing": ("FrontFacing", "bool"),
+    "SampleId": ("SampleID", "int"),
+    "SamplePosition": ("SamplePosition", "vec2"),
+    "SampleMask": ("SampleMask", "int[]"),
+    "FragDepth": ("FragDepth", "float"),
+    "HelperInvocation": ("HelperInvocation", "bool"),
+    "NumWorkgroups": ("NumWorkGroups", "ivec3"),
+    "WorkgroupSize": ("WorkGroupSize", "ivec3"),
+    "WorkgroupId": ("WorkGroupID", "ivec3"),
+    "LocalInvocationId": ("LocalInvocationID", "ivec3"),
+    "GlobalInvocationId": ("GlobalInvocationID", "ivec3"),
+    "LocalInvocationIndex": ("LocalInvocationIndex", "int"),
+    "SubgroupSize": ("SubgroupSize", "int"),
+    "NumSubgroups": ("NumSubgroups", "int"),
+    "SubgroupId": ("SubgroupID", "int"),
+    "SubgroupLocalInvocationId": ("SubgroupInvocationID", "int"),
+    "VertexIndex": ("VertexIndex", "int"),
+    "InstanceIndex": ("InstanceIndex", "int"),
+    "SubgroupEqMask": ("SubgroupEqMask", "ivec4"),
+    "SubgroupGeMask": ("SubgroupGeMask", "ivec4"),
+    "SubgroupGtMask": ("SubgroupGtMask", "ivec4"),
+    "SubgroupLeMask": ("SubgroupLeMask", "ivec4"),
+    "SubgroupLtMask": ("SubgroupLtMask", "ivec4"),
+    "BaseVertex": ("BaseVertex", "int"),
+    "BaseInstance": ("BaseInstance", "int"),
+    "DrawIndex": ("DrawID", "int"),
+    "FragStencilRefEXT": ("FragStencilRefARB", "int"),
 }
 _NUMBERS: Final = {
     "Location": "location",
@@ -62,7 +63,6 @@ _WORDS: Final[dict[str, tuple[str, int | str]]] = {
     "Sample": ("sampling", "sample"),
     "Invariant": ("invariant", 1),
     "NonWritable": ("readonly", 1),
-    "NonReadable": ("writeonly", 1),
     "Coherent": ("coherent", 1),
     "Volatile": ("volatile", 1),
     "Restrict": ("restrict", 1),
@@ -86,9 +86,11 @@ def user_name(name: str) -> str:
 
 
 def built_in_name(i: Instruction, number: int, type: Type, output: bool) -> str:
-    if number not in _BUILT_INS:
-        return f"gl_BuiltIn{number}"
-    name, wanted = _BUILT_INS[number]
+    """A refused built-in gets a name that the linker does not know, and refuses if it is used."""
+    keyword = BUILT_INS.keywords.get(number)
+    if keyword is None or keyword.support is Support.REFUSED:
+        return f"gl_{keyword.name}" if keyword else f"gl_BuiltIn{number}"
+    name, wanted = GLSL_BUILT_INS[keyword.name]
     element = type.inner if type.base == "array" else type
     found = element.name.replace("uint", "int").replace("uvec", "ivec") + "[]" * (
         element is not type

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.frontend.spirv.binary.capabilities import check_capability
 from asbru.frontend.spirv.binary.decode import Instruction, error_at
+from asbru.frontend.spirv.binary.enumerations import EXECUTION_MODES
 from asbru.frontend.spirv.binary.module import Module, Routine
+from asbru.frontend.spirv.client_api import is_for_opengl
 from asbru.frontend.spirv.context import Context
 from asbru.frontend.spirv.declarations import Declarations
 from asbru.frontend.spirv.flow import FunctionTranslator
@@ -21,11 +22,11 @@ from asbru.source.stages import Stage
 
 _STAGES: Final[dict[int, Stage]] = {0: "vertex", 4: "fragment", 5: "compute"}
 _OTHER_STAGES: Final = {1: "tessellation", 2: "tessellation", 3: "geometry", 6: "OpenCL"}
-_FLAG_MODES: Final = {6: "pixel_center_integer", 9: "early_fragment_tests"}
-_ORIGIN_LOWER_LEFT: Final = 8
-_LOCAL_SIZE: Final = 17
-_LOCAL_SIZE_ID: Final = 38
-_KEEP_SPECIAL_VALUES: Final = 4461
+_PROPERTIES: Final = {
+    "PixelCenterInteger": "pixel_center_integer",
+    "OriginUpperLeft": "origin_upper_left",
+    "EarlyFragmentTests": "early_fragment_tests",
+}
 
 
 def read_module(
@@ -34,21 +35,28 @@ def read_module(
     entry: str | None = None,
     specializations: dict[int, str] | None = None,
     sources: dict[str, SourceFile] | None = None,
+    api: str = "",
 ) -> Shader:
     """Translate one entry point: that called `entry`, or else the only one, or else `main`.
 
     `specializations` gives values, as text, by SpecId; ids that the module lacks are ignored.
-    `sources` gives the text of files that `OpLine` names.
+    `sources` gives the text of files that `OpLine` names. `api` is vulkan or opengl, if the caller
+    knows which the module is for.
     """
     module = Module(data, name, sources or {})
-    for capability in module.capabilities:
-        check_capability(capability, len(module.entry_points) > 1)
     if module.memory_model is not None and module.memory_model.word(0) != 0:
         raise module.memory_model.error("only logical addressing is supported")
     entry_point = _choose_entry_point(module, entry)
     c = Context(module, Shader(_stage_of(entry_point)))
     declarations = Declarations(c, specializations or {})
-    _apply_modes(c, entry_point, declarations.workgroup_size)
+    modes = _execution_modes(module, entry_point)
+    _apply_modes(c, entry_point, modes, declarations.workgroup_size)
+    c.shader.properties["spirv"] = 1
+    if module.has_non_uniform:
+        c.shader.properties["non_uniform_indexing"] = 1
+    declared = list(declarations.variables.values())
+    if api == "vulkan" or (not api and not is_for_opengl(module, list(modes), declared)):
+        c.shader.properties["vulkan"] = 1
     routines = _reachable_routines(c, entry_point)
     c.functions = {id: Function(module.name(id) or f"function{id}") for id in routines}
     c.shader.functions = list(c.functions.values())
@@ -93,24 +101,23 @@ def _stage_of(entry_point: Instruction) -> Stage:
     return _STAGES[model]
 
 
-def _apply_modes(c: Context, entry_point: Instruction, workgroup_size: list[int]) -> None:
-    properties, size = c.shader.properties, [1, 1, 1]
-    properties["spirv"] = properties["vulkan"] = 1
-    for i in c.module.modes:
-        if i.word(0) != entry_point.word(1):
-            continue
-        mode = i.word(1)
-        if mode in _FLAG_MODES:
-            properties[_FLAG_MODES[mode]] = 1
-        elif mode == _ORIGIN_LOWER_LEFT:
-            # Vulkan forbids this, and nothing else tells the two kinds of module apart.
-            properties.pop("vulkan", None)
-        elif mode == _LOCAL_SIZE:
+def _execution_modes(module: Module, entry_point: Instruction) -> dict[str, Instruction]:
+    own = [i for i in module.modes if i.word(0) == entry_point.word(1)]
+    return {EXECUTION_MODES.accept(i, i.word(1)): i for i in own}
+
+
+def _apply_modes(
+    c: Context, entry_point: Instruction, modes: dict[str, Instruction], workgroup_size: list[int]
+) -> None:
+    size = [1, 1, 1]
+    for mode, i in modes.items():
+        if mode in _PROPERTIES:
+            c.shader.properties[_PROPERTIES[mode]] = 1
+        elif mode == "LocalSize":
             size = [i.word(index) for index in (2, 3, 4)]
-        elif mode == _LOCAL_SIZE_ID:
+        elif mode == "LocalSizeId":
             size = [c.integer(i, i.word(index)) for index in (2, 3, 4)]
-        elif mode == _KEEP_SPECIAL_VALUES:
-            c.all_exact = True
+    c.all_exact = "SignedZeroInfNanPreserve" in modes
     if c.shader.stage == "compute":
         x, y, z = workgroup_size or size
         if not x * y * z:

@@ -50,11 +50,15 @@ class Pointer:
     """A variable or parameter, and the ids of the indices that lead from it to a `type`.
 
     Derefs are built anew at each use, so a pointer is good anywhere in its function.
+    `access` holds the memory qualifiers that a parameter adds to its argument's.
     """
 
-    __slots__ = ("indices", "root", "type")
+    __slots__ = ("access", "indices", "root", "type")
 
-    def __init__(self, root: Variable | Deref, indices: list[int], type: Type) -> None:
+    def __init__(
+        self, root: Variable | Deref, indices: list[int], type: Type, access: int = 0
+    ) -> None:
+        self.access = access
         self.root = root
         self.indices = indices
         self.type = type

@@ -5,14 +5,10 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.nir import ops
-from asbru.nir.ir import NO_INDICES, Instr
+from asbru.nir.access import NON_WRITEABLE, RESTRICT, access_of, must_happen
+from asbru.nir.ir import Instr
 from asbru.nir.op import Op
 
-# The bits of the `access` index.
-COHERENT: Final = 1
-VOLATILE: Final = 2
-RESTRICT: Final = 4
-NON_WRITEABLE: Final = 8
 _UNCHANGING: Final = RESTRICT | NON_WRITEABLE
 
 _SPACES: Final[dict[Op, int]] = {
@@ -27,10 +23,6 @@ _LOADS: Final[dict[Op, Op]] = {
     ops.store_shared: ops.load_shared,
     ops.store_scratch: ops.load_scratch,
 }
-
-
-def is_volatile(instr: Instr) -> bool:
-    return instr.indices is not NO_INDICES and instr.number("access") & VOLATILE != 0
 
 
 class MemoryVersions:
@@ -49,16 +41,16 @@ class MemoryVersions:
     def load_key(self, load: Instr) -> object:
         """None unless it is a load that may be merged."""
         space = _SPACES.get(load.op)
-        if space is None or load.number("access") & (COHERENT | VOLATILE):
+        if space is None or must_happen(load):
             return None
-        unchanging = load.number("access") & _UNCHANGING == _UNCHANGING
+        unchanging = access_of(load) & _UNCHANGING == _UNCHANGING
         version = -1 if unchanging else self._versions[space]
         return (load.op, version, load.components, load.bits, load.number("base"), *load.srcs)
 
     def stored_key(self, store: Instr) -> object:
         """The key of a load of just what a store covers; None for anything else."""
         load = _LOADS.get(store.op)
-        if load is None or store.number("access") & (COHERENT | VOLATILE):
+        if load is None or must_happen(store):
             return None
         value = store.srcs[0]
         if store.number("write_mask") != (1 << value.components) - 1:

@@ -31,7 +31,7 @@ GAPS: Final = {
     "load_sampler_lod_parameters_pan": "it works round a fault that only Midgard GPUs have",
     "get_ubo_size load_is_indexed_draw": "the driver does not tell shaders this",
     "load_user_clip_plane": "the driver passes clip planes as ordinary uniforms",
-    "load_viewport_{x_scale,y_scale,z_scale,z_offset,scale,offset}": (
+    "load_viewport_{x_scale,y_scale,z_scale,z_offset,scale}": (
         "positions are in clip space; the back end applies the viewport itself"
     ),
 }

@@ -5,9 +5,9 @@ Also counts each value's `uses`. Loops are taken to end.
 
 from __future__ import annotations
 
+from asbru.nir.access import must_happen
 from asbru.nir.ir import Block, If, Instr, Loop, Node, Phi, Shader
 from asbru.nir.op import BREAK, CONTINUE
-from asbru.passes.analyses.aliasing import is_volatile
 from asbru.passes.editing import append_node, bodies
 
 
@@ -49,7 +49,7 @@ class _Liveness:
                     if instr.op is BREAK or instr.op is CONTINUE:
                         instr.uses = 1
                         self._regions[loop].jumps.append(region)
-                    elif not instr.op.can_eliminate or is_volatile(instr):
+                    elif not instr.op.can_eliminate or must_happen(instr):
                         instr.uses = 1
                         self._pending.append(instr)
                 continue

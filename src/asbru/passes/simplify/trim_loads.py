@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.nir import ops, walk
+from asbru.nir.access import is_volatile
 from asbru.nir.ir import Instr, Shader
 from asbru.nir.op import Op
 
@@ -19,7 +20,7 @@ def trim_loads(shader: Shader) -> bool:
     needed: dict[Instr, int] = {}
     for instr in instrs:
         for source in instr.srcs:
-            if source.components > 1 and source.op in _TRIMMABLE:
+            if source.components > 1 and source.op in _TRIMMABLE and not is_volatile(source):
                 count = max(instr.values) + 1 if instr.op is ops.mov else source.components
                 needed[source] = max(count, needed.get(source, 0))
     changed = False

@@ -107,7 +107,7 @@ def _store_component(threads: Threads, slot: int, component: int, word: Words, k
         threads.fragments.write_color(slot, [word], kind, mask, component)
     elif slot == slots.DEPTH:
         threads.fragments.write_depth(word, mask)
-    elif slot == slots.SAMPLE_MASK:
+    elif slot == slots.SAMPLE_MASK and threads.is_vulkan:  # OpenGL needs several samples for it.
         threads.fragments.discard(mask & (word & 1 == 0))
     # The pipeline has no stencil buffer and does not blend, so the other slots go nowhere.
 

@@ -13,7 +13,7 @@ from asbru.execute.interpreter.values import UNSIGNED, Lanes, Vector, constant, 
 from asbru.nir.ir import Instr
 
 _ZEROS: Final = """base_instance draw_id sample_id sample_id_no_per_sample layer_id view_index
-    base_global_invocation_id base_work_group_id base_vertex is_indexed_draw"""
+    base_global_invocation_id base_work_group_id is_indexed_draw"""
 
 
 def _numbers(numbers: Iterable[int]) -> Vector:
@@ -49,6 +49,8 @@ _VALUES: Final[dict[str, Callable[[Threads], Vector]]] = {
     "vertex_id": lambda t: [t.vertices.vertex_id],
     "vertex_id_zero_base": lambda t: [t.vertices.vertex_id - np.uint32(t.vertices.first_vertex)],
     "first_vertex": lambda t: _numbers([t.vertices.first_vertex]),
+    "base_vertex": lambda t: _numbers([t.vertices.first_vertex * t.is_vulkan]),
+    "viewport_offset": lambda t: [float_words(axis) for axis in t.resources.viewport_offset],
     "instance_id": lambda t: [t.vertices.instance_id],
     "local_invocation_id": lambda t: t.workgroups.local_id(),
     "local_invocation_index": lambda t: [_local_index(t)],

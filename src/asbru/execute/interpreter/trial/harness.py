@@ -122,7 +122,7 @@ class _Trial:
 
     def _resources(self, shader: LoadedShader, first_image: int = 0) -> Resources:
         inputs = self._inputs
-        resources = Resources(ubos=self._uniform_buffers())
+        resources = Resources(ubos=self._uniform_buffers(), viewport_offset=_VIEWPORT.offset)
         resources.textures, resources.samplers = inputs.textures, inputs.samplers
         for index, data in self._buffers.items():
             resources.ssbos[index] = StorageBuffer(resources.memory.map(data), len(data))
@@ -137,7 +137,11 @@ class _Trial:
                 if target < slots.RENDER_TARGETS
             }
             state = sysvals.DriverState(
-                Framebuffer(1, 1, targets), _VIEWPORT, first_image, inputs.grid
+                Framebuffer(1, 1, targets),
+                _VIEWPORT,
+                first_image,
+                inputs.grid,
+                is_vulkan=self._interface.api == "vulkan",
             )
             sysvals.complete(resources, shader.binary, state)
         return resources

@@ -7,7 +7,8 @@ from typing import Final
 from asbru.frontend.glsl.check.feedback import FEEDBACK_LAYOUT
 from asbru.frontend.glsl.errors import Rejected
 from asbru.frontend.glsl.language.predeclared import LIMITS
-from asbru.frontend.glsl.parse.qualifiers import IMAGE_FORMATS, MEMORY, Qualifiers
+from asbru.frontend.glsl.language.qualifiers import IMAGE_FORMATS
+from asbru.frontend.glsl.parse.qualifiers import MEMORY, Qualifiers
 from asbru.frontend.glsl.parse.unit import Unit
 from asbru.frontend.glsl.tree import Symbol
 from asbru.frontend.shapes import (

@@ -36,6 +36,7 @@ _COMPONENT_NAMES: Final = ("xyzw", "rgba", "stpq")
 BUILTIN_ARRAY_LIMITS: Final = {
     "gl_TexCoord": LIMITS["MaxTextureCoords"][0],
     "gl_ClipDistance": LIMITS["MaxClipDistances"][0],
+    "gl_CullDistance": LIMITS["MaxCullDistances"][0],
 }
 
 

@@ -34,6 +34,7 @@ from asbru.frontend.glsl.tree import (
     root_symbol,
 )
 from asbru.frontend.shapes import OPAQUE, is_vector, scalar_count, vectors
+from asbru.nir.access import access_bits, add_access
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Instr, Variable
 from asbru.nir.op import LOAD_CONST
@@ -278,7 +279,8 @@ class ValueEmitter:
         if isinstance(expression, Assign):
             self.assign(expression, False)
         elif not expression.eager and not isinstance(expression, Name):
-            if fits_in_values(expression.type) or not self.has_place(expression):
+            is_seen = qualifier_of(expression, "volatile") or qualifier_of(expression, "coherent")
+            if fits_in_values(expression.type) or is_seen or not self.has_place(expression):
                 self.value(expression, False)
             else:
                 self.place(expression)
@@ -394,6 +396,11 @@ class ValueEmitter:
             target.write(b, load(b, place))
         if not isinstance(result, Instr):
             return result or []
+        if builtin.reads and call.operands[0].type.base == "image":
+            # A parameter may be more strictly qualified than the image that it stands for.
+            for word in ("coherent", "volatile"):
+                if qualifier_of(call.operands[0], word):
+                    add_access(result, access_bits({word: 1}))
         for part in reversed(selections):
             result = self._component(part, result)
         return [result]

@@ -21,6 +21,7 @@ _GROUPS: Final = (
     (110, 0, "ARB_texture_multisample ARB_texture_query_levels ARB_texture_query_lod"),
     (110, 0, "ARB_texture_rectangle ARB_uniform_buffer_object EXT_gpu_shader4 EXT_texture_array"),
     (130, 300, "EXT_shader_integer_mix MESA_shader_integer_functions EXT_texture_shadow_lod"),
+    (130, 0, "ARB_cull_distance"),
     (140, 0, "ARB_enhanced_layouts ARB_shader_atomic_counter_ops ARB_shader_draw_parameters"),
     (150, 0, "ARB_derivative_control ARB_gpu_shader5 ARB_ES3_1_compatibility"),
     (140, 310, "KHR_shader_subgroup_basic KHR_shader_subgroup_vote KHR_shader_subgroup_ballot"),

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Final
 
+from asbru.frontend.glsl.language.qualifiers import QUALIFIERS
 from asbru.frontend.glsl.language.versions import Language
+from asbru.frontend.support import Support
 from asbru.source import types
 from asbru.source.types import Type
 
@@ -30,17 +32,6 @@ _IMAGE_FEATURES: Final = {
     **{(d, arrayed): "desktop GLSL" for d in ("1d", "rect", "ms") for arrayed in (False, True)},
 }
 
-QUALIFIER_FEATURES: Final = {
-    **dict.fromkeys(["const", "in", "out", "inout", "uniform", "layout"], _EVERYWHERE),
-    **dict.fromkeys(["attribute", "varying"], _EVERYWHERE),
-    **dict.fromkeys(["lowp", "mediump", "highp"], "precision qualifiers"),
-    **dict.fromkeys(["coherent", "volatile", "restrict"], "memory qualifiers"),
-    **dict.fromkeys(["readonly", "writeonly"], "memory qualifiers"),
-    **{word: word for word in ("invariant", "precise", "centroid", "sample")},
-    **{word: word for word in ("flat", "smooth", "noperspective")},
-    "buffer": "storage blocks",
-    "shared": "compute shaders",
-}
 DOUBLE_TYPES: Final = frozenset(
     ["double"]
     + [f"d{kind}{size}" for kind in ("vec", "mat") for size in "234"]
@@ -121,9 +112,13 @@ class Keywords:
             for name, entry in TYPE_NAMES.items()
             if all(language.has(feature) for feature in entry[1])
         }
-        self.qualifiers = {word for word, need in QUALIFIER_FEATURES.items() if language.has(need)}
-        if not language.since(140, 300) and not language.extensions:
-            self.qualifiers.remove("layout")
+        self.qualifiers = {
+            word
+            for word, qualifier in QUALIFIERS.items()
+            if qualifier.support is not Support.REFUSED and language.has(qualifier.feature)
+        }
+        if language.since(140, 300) or language.extensions:
+            self.qualifiers.add("layout")
         self.reserved = self.qualifiers | set(self.types)
         for desktop, es, words in _RESERVED:
             if language.since(desktop, es):
@@ -149,11 +144,12 @@ def why_unavailable(word: str, language: Language) -> str:
     """An error message, if the word is a type or qualifier of some other GLSL."""
     if word in DOUBLE_TYPES:
         return "double precision is not supported: Bifrost has no 64-bit floats"
-    if word in ("patch", "subroutine"):
-        return f"{'tessellation is' if word == 'patch' else 'subroutines are'} not supported"
+    qualifier = QUALIFIERS.get(word)
+    if qualifier is not None and qualifier.support is Support.REFUSED:
+        return f"'{word}' {qualifier.reason}"
     features = TYPE_NAMES[word][1] if word in TYPE_NAMES else []
-    if word in QUALIFIER_FEATURES:
-        features = ["attribute locations" if word == "layout" else QUALIFIER_FEATURES[word]]
+    if qualifier is not None or word == "layout":
+        features = [qualifier.feature if qualifier else "attribute locations"]
     for feature in features:
         if not language.has(feature):
             return f"{language} lacks '{word}'{language.remedy(feature)}"

@@ -11,6 +11,7 @@ from asbru.frontend.glsl.language.versions import Language
 from asbru.frontend.glsl.parse.unit import Unit
 from asbru.frontend.glsl.tree import HIGH, MEDIUM, NO_PRECISION, Symbol
 from asbru.source import types
+from asbru.source.state import CLIP_DISTANCES
 from asbru.source.types import Field, Type
 
 _ALWAYS: Final = "every version"
@@ -30,6 +31,7 @@ _VARIABLES: Final = (
     ("vertex", "out", "vec4", _ALWAYS, "Position"),
     ("vertex", "out", "float", _ALWAYS, "PointSize"),
     ("vertex", "out", "float[]", "clip distances", "ClipDistance"),
+    ("vertex", "out", "float[]", "cull distances", "CullDistance"),
     ("vertex", "system", "int", "vertex numbers", "VertexID"),
     ("vertex", "system", "int", "instance numbers", "InstanceID"),
     ("vertex", "system", "int", "ARB instance numbers", "InstanceIDARB"),
@@ -55,6 +57,7 @@ _VARIABLES: Final = (
     ("fragment", "system", "vec4[8]", "framebuffer fetch", "LastFragData"),
     ("fragment", "system", "vec4", "Arm framebuffer fetch", "LastFragColorARM"),
     ("fragment", "in", "float[]", "clip distances", "ClipDistance"),
+    ("fragment", "in", "float[]", "cull distances", "CullDistance"),
     ("fragment", "in", "vec4", _FIXED, "Color SecondaryColor"),
     ("fragment", "in", "vec4[]", _FIXED, "TexCoord"),
     ("fragment", "in", "float", _FIXED, "FogFragCoord"),
@@ -133,9 +136,8 @@ _CONSTANTS: Final[tuple[tuple[str, list[int], str], ...]] = (
     ("ES 1.00 limits", [16], "MaxVaryingVectors"),
     ("ES 3.00 limits", [16], "MaxVertexOutputVectors MaxFragmentInputVectors"),
     ("second colour sources", [1], "MaxDualSourceDrawBuffersEXT"),
-    ("clip distances", [8], "MaxClipDistances"),
-    ("clip distances", [8], "MaxCombinedClipAndCullDistances"),
-    ("clip distances", [0], "MaxCullDistances"),
+    ("clip distances", [CLIP_DISTANCES], "MaxClipDistances MaxCullDistances"),
+    ("clip distances", [CLIP_DISTANCES], "MaxCombinedClipAndCullDistances"),
     ("1.50 limits", [1], "MaxViewports"),
     ("texel offsets", [-8], "MinProgramTexelOffset"),
     ("texel offsets", [7], "MaxProgramTexelOffset"),
@@ -221,7 +223,7 @@ def builtin_variable(unit: Unit, name: str, place: int) -> Symbol | None:
         if unit.local_size is None:
             raise Rejected("gl_WorkGroupSize is used before the local size is declared", place)
         return _constant(name, "uint", list(unit.local_size), place)
-    if name in ("gl_CullDistance", "gl_Layer", "gl_ViewportIndex"):
+    if name in ("gl_Layer", "gl_ViewportIndex"):
         raise Rejected(f"'{name}' is not supported", place)
     row = _ROWS.get((language.stage, name)) or _ROWS.get(("", name))
     if row is None:

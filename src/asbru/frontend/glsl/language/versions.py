@@ -116,6 +116,7 @@ _FEATURES: Final[dict[str, tuple[int, int, str]]] = {
     "ARB stencil output": (0, 0, "ARB_shader_stencil_export"),
     "AMD stencil output": (0, 0, "AMD_shader_stencil_export"),
     "clip distances": (130, 0, "EXT_clip_cull_distance"),
+    "cull distances": (450, 0, "ARB_cull_distance EXT_clip_cull_distance"),
     "vertex numbers": (130, 300, _SHADER4),
     "instance numbers": (140, 300, "ARB_draw_instanced " + _SHADER4),
     "ARB instance numbers": (0, 0, "ARB_draw_instanced"),

@@ -7,48 +7,29 @@ from typing import Final
 from asbru.frontend.glsl.check.constants import fold_integer
 from asbru.frontend.glsl.check.feedback import FEEDBACK_LAYOUT
 from asbru.frontend.glsl.errors import Rejected
+from asbru.frontend.glsl.language.qualifiers import LAYOUTS, QUALIFIERS
 from asbru.frontend.glsl.parse.expressions import assignment
 from asbru.frontend.glsl.parse.unit import Unit
 from asbru.frontend.glsl.preprocess.lexer import is_name
 from asbru.frontend.glsl.tree import HIGH, MEDIUM, NO_PRECISION
+from asbru.frontend.support import Support
 
 MEMORY: Final = ("coherent", "volatile", "restrict", "readonly", "writeonly")
 PRECISIONS: Final = {"lowp": MEDIUM, "mediump": MEDIUM, "highp": HIGH}
-# At most one word of each kind; older versions want the kinds in this order.
-_KINDS: Final = {
-    "precise": "precise",
-    "invariant": "invariant",
-    "interpolation": "flat smooth noperspective",
-    "sampling": "centroid sample",
-    "const": "const",
-    "storage": "in out inout attribute varying uniform buffer shared",
-    "precision": "lowp mediump highp",
-}
-_KIND_OF: Final = {word: kind for kind, words in _KINDS.items() for word in words.split()}
-_ORDER: Final = list(_KINDS)
-_PACKINGS: Final = ("shared", "packed", "std140", "std430")
-_FLAGS: Final = (
-    "early_fragment_tests origin_upper_left pixel_center_integer noncoherent"
-    " depth_any depth_greater depth_less depth_unchanged"
+# Older versions want the kinds of qualifier in this order.
+_ORDER: Final = (
+    "precise",
+    "invariant",
+    "interpolation",
+    "sampling",
+    "const",
+    "storage",
+    "precision",
 )
-_NUMBERED: Final = (
-    "location component index binding offset align local_size_x local_size_y local_size_z"
-)
-_OTHER_STAGES: Final = (
-    "points lines lines_adjacency triangles triangles_adjacency line_strip triangle_strip"
-    " max_vertices invocations vertices quads isolines stream"
-)
-_SIZES: Final = {"": "8 16 16f 32f 8_snorm 16_snorm", "i": "8 16 32", "ui": "8 16 32"}
-IMAGE_FORMATS: Final = {
-    f"{channels}{size}{suffix}": base
-    for suffix, base in (("", "float"), ("i", "int"), ("ui", "uint"))
-    for channels in ("r", "rg", "rgba")
-    for size in _SIZES[suffix].split()
-} | {"r11f_g11f_b10f": "float", "rgb10_a2": "float", "rgb10_a2ui": "uint"}
 
 
 class Qualifiers:
-    """`words` maps a kind (a key of `_KINDS`, or a memory qualifier) to the word that was used.
+    """`words` maps a kind of qualifier to the word that was used.
 
     `layout` has numbers, flags as 1, and the keys packing, row_major and format.
     """
@@ -89,8 +70,7 @@ class Qualifiers:
         result = {name: value for name, value in self.layout.items() if name not in FEEDBACK_LAYOUT}
         for kind, word in self.words.items():
             if kind in ("interpolation", "sampling"):
-                if word != "smooth":
-                    result[kind] = word
+                result[kind] = word
             elif kind not in ("const", "storage", "precision"):
                 result[kind] = 1
         return result
@@ -109,7 +89,7 @@ def parse_qualifiers(unit: Unit) -> Qualifiers:
             had_layout = True
             _layout(unit, qualifiers)
             continue
-        kind = _KIND_OF.get(word, word)
+        kind = QUALIFIERS[word].kind
         earlier = qualifiers.words.get(kind)
         if earlier is not None and word not in MEMORY:
             raise Rejected(f"'{word}' cannot follow '{earlier}'", place)
@@ -128,26 +108,23 @@ def _layout(unit: Unit, qualifiers: Qualifiers) -> None:
         if not is_name(unit.token):
             raise unit.unexpected("a layout qualifier")
         name = unit.advance() if unit.language.es else unit.advance().lower()
-        if name in _NUMBERED.split() or name in FEEDBACK_LAYOUT:
+        layout = LAYOUTS.get(name)
+        if layout is None:
+            raise Rejected(f"unknown layout qualifier '{name}'", place)
+        if layout.support is Support.REFUSED:
+            raise Rejected(f"'{name}' {layout.reason}", place)
+        if layout.kind == "number":
             unit.expect("=")
             value = _layout_number(unit, name)
             if name in qualifiers.layout:
                 unit.language.require("repeated layout qualifiers", place)
             qualifiers.layout[name] = value
-        elif name in _PACKINGS:
-            qualifiers.layout["packing"] = name
-        elif name in ("row_major", "column_major"):
-            qualifiers.layout["row_major"] = int(name == "row_major")
-        elif name in IMAGE_FORMATS:
-            qualifiers.layout["format"] = name
-        elif name in _FLAGS.split():
+        elif layout.kind == "flag":
             qualifiers.layout[name] = 1
-        elif name in _OTHER_STAGES.split():
-            raise Rejected("geometry and tessellation shaders are not supported", place)
-        elif name in ("set", "push_constant", "constant_id", "input_attachment_index"):
-            raise Rejected(f"'{name}' is Vulkan GLSL, which needs --vulkan", place)
+        elif layout.kind == "row_major":
+            qualifiers.layout["row_major"] = int(name == "row_major")
         else:
-            raise Rejected(f"unknown layout qualifier '{name}'", place)
+            qualifiers.layout[layout.kind] = name
         if not unit.accept(","):
             break
     unit.expect(")")
@@ -155,8 +132,7 @@ def _layout(unit: Unit, qualifiers: Qualifiers) -> None:
 
 def _layout_number(unit: Unit, name: str) -> int:
     place = unit.place()
-    if name in FEEDBACK_LAYOUT or name in ("component", "align"):
-        unit.language.require("enhanced layouts", place)
+    unit.language.require(LAYOUTS[name].feature, place)
     is_literal = unit.token[:1].isdigit() and unit.peek() in (",", ")")
     if not is_literal and not unit.language.has("enhanced layouts"):
         raise Rejected(f"in {unit.language}, {name} must be an integer literal", place)

@@ -21,6 +21,12 @@ from asbru.source.stages import ShaderSource
 from asbru.source.types import VOID
 
 _SHADER4_SPELLINGS: Final = {("unsigned", "int"): "uint", ("varying", "out"): "out"}
+# The empty name stands for any fragment output that the shader declares itself.
+_EXCLUSIVE_OUTPUTS: Final = (
+    ("gl_FragColor", "gl_FragData", ""),
+    ("gl_ClipVertex", "gl_ClipDistance"),
+    ("gl_ClipVertex", "gl_CullDistance"),
+)
 
 
 def parse_source(
@@ -120,7 +126,7 @@ def _check_outputs(unit: Unit) -> None:
         if symbol.written:
             is_own = unit.language.stage == "fragment" and not symbol.name.startswith("gl_")
             ways.setdefault("" if is_own else symbol.name, symbol)
-    for group in (("gl_FragColor", "gl_FragData", ""), ("gl_ClipVertex", "gl_ClipDistance")):
+    for group in _EXCLUSIVE_OUTPUTS:
         written = [ways[way] for way in group if way in ways]
         if len(written) > 1 and (unit.language.stage == "fragment" or "" not in group):
             message = f"cannot write both '{written[0].name}' and '{written[1].name}'"

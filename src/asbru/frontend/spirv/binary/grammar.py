@@ -6,7 +6,7 @@ In each table a name has the number after that of the name before it, unless it 
 from typing import Final
 
 
-def _numbered(table: str) -> dict[int, str]:
+def numbered(table: str) -> dict[int, str]:
     names: dict[int, str] = {}
     number = -1
     for entry in table.split():
@@ -16,7 +16,7 @@ def _numbered(table: str) -> dict[int, str]:
     return names
 
 
-OPCODES: Final = _numbered("""
+OPCODES: Final = numbered("""
 0:Nop Undef SourceContinued Source SourceExtension Name MemberName String Line 10:Extension
 ExtInstImport ExtInst 14:MemoryModel EntryPoint ExecutionMode Capability 19:TypeVoid TypeBool
 TypeInt TypeFloat TypeVector TypeMatrix TypeImage TypeSampler TypeSampledImage TypeArray
@@ -69,7 +69,7 @@ SubgroupAnyKHR SubgroupAllEqualKHR 4432:SubgroupReadInvocationKHR 5380:DemoteToH
 IsHelperInvocationEXT 5630:AssumeTrueKHR ExpectKHR DecorateString MemberDecorateString
 """)
 
-CAPABILITIES: Final = _numbered("""
+CAPABILITIES: Final = numbered("""
 0:Matrix Shader Geometry Tessellation Addresses Linkage Kernel Vector16 Float16Buffer Float16
 Float64 Int64 Int64Atomics ImageBasic ImageReadWrite ImageMipmap 17:Pipes Groups DeviceEnqueue
 LiteralSampler AtomicStorage Int16 TessellationPointSize GeometryPointSize ImageGatherExtended
@@ -115,7 +115,7 @@ DotProductInput4x8Bit DotProductInput4x8BitPacked DotProduct RayCullMaskKHR
 6400:GroupUniformArithmeticKHR
 """)
 
-GLSL_STD_450: Final = _numbered("""
+GLSL_STD_450: Final = numbered("""
 1:Round RoundEven Trunc FAbs SAbs FSign SSign Floor Ceil Fract Radians Degrees Sin Cos Tan Asin Acos
 Atan Sinh Cosh Tanh Asinh Acosh Atanh Atan2 Pow Exp Log Exp2 Log2 Sqrt InverseSqrt Determinant
 MatrixInverse Modf ModfStruct FMin UMin SMin FMax UMax SMax FClamp UClamp SClamp FMix IMix Step
@@ -125,16 +125,7 @@ UnpackUnorm4x8 UnpackDouble2x32 Length Distance Cross Normalize FaceForward Refl
 FindSMsb FindUMsb InterpolateAtCentroid InterpolateAtSample InterpolateAtOffset NMin NMax NClamp
 """)
 
-DECORATIONS: Final = _numbered("""
-0:RelaxedPrecision SpecId Block BufferBlock RowMajor ColMajor ArrayStride MatrixStride GLSLShared
-GLSLPacked CPacked BuiltIn 13:NoPerspective Flat Patch Centroid Sample Invariant Restrict Aliased
-Volatile Constant Coherent NonWritable NonReadable Uniform UniformId SaturatedConversion Stream
-Location Component Index Binding DescriptorSet Offset XfbBuffer XfbStride FuncParamAttr
-FPRoundingMode FPFastMathMode LinkageAttributes NoContraction InputAttachmentIndex Alignment
-MaxByteOffset AlignmentId MaxByteOffsetId
-""")
-
-IMAGE_FORMATS: Final = _numbered("""
+IMAGE_FORMATS: Final = numbered("""
 1:rgba32f rgba16f r32f rgba8 rgba8_snorm rg32f rg16f r11f_g11f_b10f r16f rgba16 rgb10_a2 rg16 rg8
 r16 r8 rgba16_snorm rg16_snorm rg8_snorm r16_snorm r8_snorm rgba32i rgba16i rgba8i r32i rg32i rg16i
 rg8i r16i r8i rgba32ui rgba16ui rgba8ui r32ui rgb10_a2ui rg32ui rg16ui rg8ui r16ui r8ui

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Final, TypeAlias
 
+from asbru.frontend.spirv.binary.capabilities import check_capability
 from asbru.frontend.spirv.binary.decode import Instruction, error_at, split
-from asbru.frontend.spirv.binary.grammar import DECORATIONS
+from asbru.frontend.spirv.binary.enumerations import DECORATIONS
 from asbru.source.diagnostics import Position, SourceFile, whole_file
 
 # A decoration's name, and its first operand or 0.
@@ -13,15 +14,16 @@ Decorations: TypeAlias = dict[str, int]
 
 WHOLE: Final = -1
 _NO_DECORATIONS: Final[Decorations] = {}
-_IGNORED: Final = (
-    "Nop",
-    "SourceExtension",
-    "Extension",
-    "ModuleProcessed",
+# An extension acts only through the capabilities, decorations and instructions that it brings.
+_IGNORED: Final = ("Nop", "SourceExtension", "Extension", "DecorationGroup")
+_ANNOTATIONS: Final = (
+    "Decorate",
     "DecorateId",
     "DecorateString",
+    "MemberDecorate",
     "MemberDecorateString",
-    "DecorationGroup",
+    "GroupDecorate",
+    "GroupMemberDecorate",
 )
 _TERMINATORS: Final = (
     "Branch",
@@ -66,13 +68,16 @@ class Module:
     def __init__(self, data: bytes, name: str, sources: dict[str, SourceFile]) -> None:
         self.file = whole_file(name)
         self.word_count = len(data) // 4
-        self.capabilities: list[Instruction] = []
         self.memory_model: Instruction | None = None
         self.entry_points: list[Instruction] = []
         self.modes: list[Instruction] = []
         self.imports: dict[int, str] = {}
         self.declarations: list[Instruction] = []
         self.routines: dict[int, Routine] = {}
+        self.tool_notes = ""  # How the module was made, if its compiler says.
+        self.has_non_uniform = False
+        self._capabilities: list[Instruction] = []
+        self._annotations: list[Instruction] = []
         self._names: dict[tuple[int, int], str] = {}
         self._decorations: dict[tuple[int, int], Decorations] = {}
         self._known_sources = sources
@@ -91,6 +96,14 @@ class Module:
             raise error_at(self.word_count, "the module is cut short", self.file)
         for file, pieces in self._texts:
             file.text = file.text or "".join(pieces)
+        # A refused capability explains more than a decoration that it brings, so it goes first.
+        for capability in self._capabilities:
+            check_capability(capability, len(self.entry_points) > 1)
+        for annotation in self._annotations:
+            if annotation.name.startswith("Group"):
+                self._apply_group(annotation)
+            else:
+                self._decorate(annotation)
 
     def name(self, id: int, member: int = WHOLE) -> str:
         return self._names.get((id, member), "")
@@ -109,12 +122,10 @@ class Module:
             self._names[i.word(0), WHOLE] = i.text(1)[0]
         elif name == "MemberName":
             self._names[i.word(0), i.word(1)] = i.text(2)[0]
-        elif name == "Decorate":
-            self._decorate(i, (i.word(0), WHOLE), 1)
-        elif name == "MemberDecorate":
-            self._decorate(i, (i.word(0), i.word(1)), 2)
-        elif name in ("GroupDecorate", "GroupMemberDecorate"):
-            self._apply_group(i)
+        elif name in _ANNOTATIONS:
+            self._annotations.append(i)
+        elif name == "ModuleProcessed":
+            self.tool_notes += i.text(0)[0]
         elif name in ("String", "Source", "SourceContinued"):
             self._note_source(i)
         elif name == "ExtInst" and self.imports.get(i.word(2), "").startswith("NonSemantic."):
@@ -124,11 +135,14 @@ class Module:
             return name in _IGNORED
         return True
 
-    def _decorate(self, i: Instruction, target: tuple[int, int], index: int) -> None:
-        kind = DECORATIONS.get(i.word(index))
-        if kind is not None:
+    def _decorate(self, i: Instruction) -> None:
+        index = 2 if i.name.startswith("Member") else 1
+        kind = DECORATIONS.accept(i, i.word(index))
+        if kind:
+            target = (i.word(0), i.word(1) if index == 2 else WHOLE)
             operand = i.words[index + 1] if len(i.words) > index + 1 else 0
             self._decorations.setdefault(target, {})[kind] = operand
+            self.has_non_uniform = self.has_non_uniform or kind == "NonUniform"
 
     def _apply_group(self, i: Instruction) -> None:
         group = self.decorations(i.word(0))
@@ -155,7 +169,7 @@ class Module:
             # glslang puts notes on how it was run before the text, and ends them with `#line 1`.
             text = i.text(3)[0]
             if text.startswith("// OpModuleProcessed"):
-                text = text.partition("#line 1\n")[2]
+                self.tool_notes, _, text = text.partition("#line 1\n")
             self._texts.append((self._source_file(i.word(2)), [text]))
 
     def _note_debug_info(self, i: Instruction) -> None:
@@ -174,7 +188,7 @@ class Module:
         elif i.name == "Function":
             self._routine = self.routines[i.word(1)] = Routine(i)
         elif i.name == "Capability":
-            self.capabilities.append(i)
+            self._capabilities.append(i)
         elif i.name == "MemoryModel":
             self.memory_model = i
         elif i.name == "EntryPoint":

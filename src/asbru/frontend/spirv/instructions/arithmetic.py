@@ -42,6 +42,7 @@ _CONVERSIONS: Final = {
     "SConvert": "i2i",
     "FConvert": "f2f",
 }
+_ROUND_TO_EVEN: Final = 0
 _ROUND_TO_ZERO: Final = 1
 
 
@@ -86,11 +87,11 @@ def _convert(c: Context, i: Instruction) -> Result:
     value = c.vector(i, 2, FLOAT if family[0] == "f" else INTEGER)
     if not type.is_numeric or type.bits not in ((16, 32) if family[2] == "f" else (8, 16, 32, 64)):
         raise i.error(f"the result cannot be a {type}")
-    rounding = c.module.decorations(i.word(1)).get("FPRoundingMode", 0)
+    rounding = c.module.decorations(i.word(1)).get("FPRoundingMode")
     if rounding == _ROUND_TO_ZERO and family == "f2f" and type.bits == 16:
         return c.b.f2f16_rtz(value)
-    if rounding:
-        raise i.error("this rounding mode is not supported")
+    if rounding is not None and (rounding != _ROUND_TO_EVEN or family[2] != "f"):
+        raise i.error("this FPRoundingMode is not supported")
     return c.b.alu(alu_op(f"{family}{type.bits}"), [value])
 
 

@@ -6,8 +6,10 @@ from asbru.frontend.spirv.binary.decode import Instruction
 from asbru.frontend.spirv.binary.module import Routine
 from asbru.frontend.spirv.context import Context, Handler, Result
 from asbru.frontend.spirv.instructions import memory
+from asbru.frontend.spirv.interface import qualifiers_of
 from asbru.frontend.spirv.type_table import same_shape
 from asbru.frontend.spirv.values import Handle, Pointer
+from asbru.nir.access import access_bits
 from asbru.nir.ir import Deref, Instr
 from asbru.source import types
 from asbru.source.types import Type
@@ -35,7 +37,8 @@ def receive_parameters(c: Context, routine: Routine) -> Deref | None:
             c.define(parameter, values)
             number += len(leaves)
         else:
-            pointer = Pointer(b.reference_parameter(number, referenced), [], referenced)
+            access = access_bits(qualifiers_of(c.module.decorations(parameter.word(1))))
+            pointer = Pointer(b.reference_parameter(number, referenced), [], referenced, access)
             c.define(
                 parameter, pointer if parameter.word(0) in c.types.pointers else Handle(pointer)
             )

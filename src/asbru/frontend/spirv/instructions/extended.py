@@ -9,6 +9,7 @@ from asbru.frontend.builtins.overload import Overload, Value
 from asbru.frontend.spirv.binary.decode import Instruction
 from asbru.frontend.spirv.binary.grammar import GLSL_STD_450
 from asbru.frontend.spirv.context import FLOAT, INTEGER, Context, Handler, Result, kind_of
+from asbru.nir.access import add_access
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Instr
 from asbru.nir.opcodes import alu_op
@@ -93,7 +94,7 @@ def _split(c: Context, i: Instruction, spelled: str) -> Result:
     leaves = c.types.leaves(i, target.type)
     if leaves != [target.type] or (leaves[0].rows, leaves[0].bits) != (x.components, second.bits):
         raise i.error(f"{spelled} cannot store to a {target.type}")
-    b.store_deref(c.deref(i, target), second)
+    add_access(b.store_deref(c.deref(i, target), second), target.access)
     return first
 
 

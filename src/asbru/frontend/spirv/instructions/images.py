@@ -6,32 +6,47 @@ from typing import Final
 
 from asbru.frontend.builtins import images, sampling
 from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.enumerations import IMAGE_OPERANDS
 from asbru.frontend.spirv.context import FLOAT, INTEGER, Context, Handler, Result, kind_of
 from asbru.frontend.spirv.type_table import retyped
 from asbru.frontend.spirv.values import Handle
+from asbru.nir.access import COHERENT, VOLATILE, add_access
 from asbru.nir.ir import Deref, Instr
 from asbru.source.types import Type
 
-# The roles of the operands that each bit of an image operand mask brings, lowest bit first.
-_OPTIONAL: Final = [
-    "bias",
-    "lod",
-    "ddx ddy",
-    "offset",
-    "offset",
-    "offsets",
-    "ms_index",
-    "min_lod",
-    "scope",
-    "scope",
-]
-_DYNAMIC_OFFSETS: Final = 0x10000
+# The roles of the ids that each image operand brings. A scope changes nothing on one GPU.
+_ROLES: Final = {
+    "Bias": "bias",
+    "Lod": "lod",
+    "Grad": "ddx ddy",
+    "ConstOffset": "offset",
+    "Offset": "offset",
+    "ConstOffsets": "offsets",
+    "Offsets": "offsets",
+    "Sample": "ms_index",
+    "MakeTexelAvailable": "scope",
+    "MakeTexelVisible": "scope",
+}
+_ACCESS_BITS: Final = {
+    "MakeTexelAvailable": COHERENT,
+    "MakeTexelVisible": COHERENT,
+    "NonPrivateTexel": COHERENT,
+    "VolatileTexel": VOLATILE,
+}
+_TEXEL_BASES: Final = {"SignExtend": "int", "ZeroExtend": "uint"}
 
 
-def _optional_ids(i: Instruction, index: int, allowed: str) -> dict[str, int]:
-    mask = i.words[index] if index < len(i.words) else 0
-    roles = [r for bit, names in enumerate(_OPTIONAL) if mask >> bit & 1 for r in names.split()]
-    roles += ["offsets"] * bool(mask & _DYNAMIC_OFFSETS)
+def _operand_names(i: Instruction, index: int) -> list[str]:
+    return IMAGE_OPERANDS.accept_mask(i, i.words[index] if index < len(i.words) else 0)
+
+
+def _optional_ids(i: Instruction, index: int, type: Type, allowed: str) -> dict[str, int]:
+    """The ids that follow the mask of image operands at `index`, by role."""
+    names = _operand_names(i, index)
+    for name in names:
+        if _TEXEL_BASES.get(name, type.inner.base) != type.inner.base:
+            raise i.error(f"image operand {name} is not supported on a {type}")
+    roles = [role for name in names for role in _ROLES.get(name, "").split()]
     ids = {role: i.word(at) for at, role in enumerate(roles, index + 1) if role != "scope"}
     for role in ids:
         if role not in allowed.split():
@@ -85,7 +100,7 @@ def _sample(c: Context, i: Instruction) -> Result:
     if "Proj" in i.name:
         sampling.project(b, sources, b.channel(_leading(c, i, i.word(3), FLOAT, count + 1), count))
     allowed = "lod ddx ddy offset" if "Explicit" in i.name else "bias offset"
-    ids = _optional_ids(i, 5 if type.shadow else 4, allowed)
+    ids = _optional_ids(i, 5 if type.shadow else 4, type, allowed)
     if "lod" in ids and "ddx" in ids:
         raise i.error("it has both a level and gradients")
     sources.update(_optional(c, i, ids, type, FLOAT))
@@ -100,7 +115,7 @@ def _gather(c: Context, i: Instruction) -> Result:
         raise i.error(f"component {channel} of a {type} cannot be gathered")
     if type.shadow:
         sources["comparator"] = c.words(i, 4, FLOAT, 1)
-    ids = _optional_ids(i, 5, "offset offsets")
+    ids = _optional_ids(i, 5, type, "offset offsets")
     if "offsets" in ids:
         offsets = c.whole(i, c.data(i, ids["offsets"]))
         if [(offset.components, offset.bits) for offset in offsets] != [(2, 32)] * 4:
@@ -123,7 +138,7 @@ def _fetch(c: Context, i: Instruction) -> Instr:
         pixel = b.f2i32(b.swizzle(b.intrinsic("load_frag_coord", [], 4), (0, 1)))
         sources["coord"] = b.iadd(pixel, sources["coord"])
         b.mediump = mediump
-    ids = _optional_ids(i, 4, "ms_index offset" if type.dimension == "ms" else "lod offset")
+    ids = _optional_ids(i, 4, type, "ms_index offset" if type.dimension == "ms" else "lod offset")
     if type.dimension == "ms" and "ms_index" not in ids:
         raise i.error("a multisampled image needs a sample")
     sources.update(_optional(c, i, ids, type, INTEGER))
@@ -144,9 +159,13 @@ def _storage_image(c: Context, i: Instruction, index: int) -> Deref:
 def _access(c: Context, i: Instruction, index: int, operands: list[Instr]) -> Instr:
     image = _storage_image(c, i, index)
     coordinate = image_coordinate(c, i, i.word(index + 1), image.type)
-    ids = _optional_ids(i, index + 2 + len(operands), "ms_index")
+    mask = index + 2 + len(operands)
+    ids = _optional_ids(i, mask, image.type, "ms_index")
     sample = _optional(c, i, ids, image.type, INTEGER).get("ms_index")
-    return images.access(c.b, "store" if operands else "load", image, coordinate, sample, operands)
+    made = images.access(c.b, "store" if operands else "load", image, coordinate, sample, operands)
+    for name in _operand_names(i, mask):
+        add_access(made, _ACCESS_BITS.get(name, 0))
+    return add_access(made, c.handle(i, index).image.access)
 
 
 def _read(c: Context, i: Instruction) -> Result:

@@ -7,10 +7,12 @@ from typing import Final
 from asbru.frontend.builtins import images as image_functions
 from asbru.frontend.link.usage import is_vector
 from asbru.frontend.spirv.binary.decode import Instruction
+from asbru.frontend.spirv.binary.enumerations import MEMORY_OPERANDS
 from asbru.frontend.spirv.context import INTEGER, Context, Handler, Result
 from asbru.frontend.spirv.instructions.images import image_coordinate
 from asbru.frontend.spirv.type_table import same_shape
 from asbru.frontend.spirv.values import Handle, Pointer, Texel
+from asbru.nir.access import COHERENT, VOLATILE, access_bits, add_access
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Instr, Variable
 from asbru.source import types
@@ -29,6 +31,10 @@ _ATOMICS: Final = {
 _SUBGROUP_SCOPE: Final = 3
 _WORKGROUP_MEMORY: Final = 0x100
 _ANY_MEMORY: Final = 0xF40
+# The memory semantics that order earlier accesses, and later ones. Some do both.
+_RELEASES: Final = 0x1C
+_ACQUIRES: Final = 0x1A
+_OPERANDS_WITH_A_WORD: Final = 0x1A  # Aligned, MakePointerAvailable and MakePointerVisible
 
 
 def _leaves(b: Builder, place: Deref) -> list[Deref]:
@@ -39,15 +45,26 @@ def _leaves(b: Builder, place: Deref) -> list[Deref]:
     return [leaf for number in range(type.length) for leaf in _leaves(b, step(place, number))]
 
 
-def load(c: Context, i: Instruction, place: Deref) -> list[Instr]:
+def load(c: Context, i: Instruction, place: Deref, access: int = 0) -> list[Instr]:
     c.spend(i, len(c.types.leaves(i, place.type)) * (1 + c.types.facts(place.type).depth))
-    return [c.b.load_deref(leaf) for leaf in _leaves(c.b, place)]
+    return [add_access(c.b.load_deref(leaf), access) for leaf in _leaves(c.b, place)]
 
 
-def store(c: Context, i: Instruction, place: Deref, vectors: list[Instr]) -> None:
+def store(c: Context, i: Instruction, place: Deref, vectors: list[Instr], access: int = 0) -> None:
     c.spend(i, len(vectors) * c.types.facts(place.type).depth)
     for leaf, vector in zip(_leaves(c.b, place), vectors, strict=True):
-        c.b.store_deref(leaf, vector)
+        add_access(c.b.store_deref(leaf, vector), access)
+
+
+def _memory_operands(i: Instruction, index: int) -> list[int]:
+    """The access bits of each set of memory operands from `index` on; `[0]` if there is none."""
+    found: list[int] = []
+    while index < len(i.words):
+        names = MEMORY_OPERANDS.accept_mask(i, i.words[index])
+        bits = [VOLATILE if name == "Volatile" else COHERENT for name in names if name]
+        found.append(sum(set(bits)))
+        index += 1 + bin(i.words[index] & _OPERANDS_WITH_A_WORD).count("1")
+    return found or [0]
 
 
 def _access_chain(c: Context, i: Instruction) -> Result:
@@ -60,23 +77,35 @@ def _access_chain(c: Context, i: Instruction) -> Result:
             type = type.inner
         else:
             raise i.error(f"%{id} is no index into a {type}")
-    return Pointer(base.root, base.indices + list(i.words[3:]), type)
+    return Pointer(base.root, base.indices + list(i.words[3:]), type, base.access)
 
 
 def _load(c: Context, i: Instruction) -> Result:
     pointer = c.pointer(i, 2)
     if pointer.type is types.ATOMIC_UINT:
         return c.b.intrinsic("atomic_counter_read_deref", [c.deref(i, pointer)], 1)
-    return Handle(pointer) if pointer.type.is_opaque else load(c, i, c.deref(i, pointer))
+    access = pointer.access | _memory_operands(i, 3)[0]
+    if _sees_demotion(c, pointer, access):
+        return c.b.intrinsic("is_helper_invocation", [], 1, 1)
+    return Handle(pointer) if pointer.type.is_opaque else load(c, i, c.deref(i, pointer), access)
+
+
+def _sees_demotion(c: Context, pointer: Pointer, access: int) -> bool:
+    """A volatile load of HelperInvocation is how SPIR-V 1.6 asks whether it was demoted."""
+    root = pointer.root
+    if not isinstance(root, Variable) or root.name != "gl_HelperInvocation":
+        return False
+    return c.shader.stage == "fragment" and bool((access | access_bits(root.qualifiers)) & VOLATILE)
 
 
 def _store(c: Context, i: Instruction) -> Result:
     pointer = c.pointer(i, 0)
     if pointer.type.is_opaque:
         raise i.error("an image or sampler cannot be stored; try spirv-opt --legalize-hlsl")
+    access = pointer.access | _memory_operands(i, 2)[0]
     if i.word(0) not in c.tables:
         c.b.mediump = c.data(i, i.word(1)).mediump and _is_mediump(c, i, pointer)
-        store(c, i, c.deref(i, pointer), c.vectors(i, 1, pointer.type))
+        store(c, i, c.deref(i, pointer), c.vectors(i, 1, pointer.type), access)
     return None
 
 
@@ -95,7 +124,11 @@ def _copy_memory(c: Context, i: Instruction) -> Result:
     target, source = c.pointer(i, 0), c.pointer(i, 1)
     if not same_shape(target.type, source.type):
         raise i.error(f"a {source.type} cannot be copied to a {target.type}")
-    store(c, i, c.deref(i, target), load(c, i, c.deref(i, source)))
+    # One set of operands serves both sides; of two, the first is the target's.
+    operands = _memory_operands(i, 2)
+    place = c.deref(i, target)
+    value = load(c, i, c.deref(i, source), source.access | operands[-1])
+    store(c, i, place, value, target.access | operands[0])
     return None
 
 
@@ -132,7 +165,9 @@ def _atomic(c: Context, i: Instruction) -> Result:
     b, index = c.b, 0 if i.name == "AtomicStore" else 2
     b.mediump = False
     operation, operands = _atomic_operation(c, i)
-    target = c.meaning(i, i.word(index))
+    target, semantics = c.meaning(i, i.word(index)), c.integer(i, i.word(index + 2))
+    if semantics & _RELEASES:
+        _order_memory(b, semantics)
     if any(operand.bits != 32 for operand in operands):
         raise i.error("only 32-bit atomics are supported")
     if isinstance(target, Texel):
@@ -152,14 +187,20 @@ def _atomic(c: Context, i: Instruction) -> Result:
         else:
             raise i.error(f"a {place.type} cannot be atomic")
         result = b.intrinsic(name, [place, *operands], 1)
+    if semantics & _ACQUIRES:
+        _order_memory(b, semantics)
     return result if index else None
+
+
+def _order_memory(b: Builder, semantics: int) -> None:
+    memory = semantics & _ANY_MEMORY
+    if memory:
+        b.intrinsic("memory_barrier_shared" if memory == _WORKGROUP_MEMORY else "memory_barrier")
 
 
 def _barrier(c: Context, i: Instruction) -> Result:
     controls = i.name == "ControlBarrier"
-    memory = c.integer(i, i.word(2 if controls else 1)) & _ANY_MEMORY
-    if memory:
-        c.b.intrinsic("memory_barrier_shared" if memory == _WORKGROUP_MEMORY else "memory_barrier")
+    _order_memory(c.b, c.integer(i, i.word(2 if controls else 1)))
     # A subgroup runs in lock step already.
     if controls and c.integer(i, i.word(0)) < _SUBGROUP_SCOPE:
         if c.shader.stage != "compute":
