@@ -56,7 +56,7 @@ def precision_command(
     entry: shared.EntryOption = None,
     specs: shared.SpecOption = None,
 ) -> None:
-    """Run mediump as 32 and as 16 bits, and name the lines that overflow or lose most.
+    """Run mediump and float16 in 32 and 16 bits; name the lines that overflow or lose most.
 
     \b
     asbru precision water.frag --uniform time=3000 --size 512x512
@@ -95,13 +95,14 @@ def precision_command(
         make_folder(output)
     for name, path in pictures.items():
         write_png(path, report.pictures[name])
+    failure = "" if fail_above is None else report.failure(fail_above)
     if output_format is run.Format.json:
         paths = {name: str(path) for name, path in pictures.items()}
         head = {"version": VERSION, "file": program.name}
-        print_json_line(head | asdict(report) | {"pictures": paths})
+        print_json_line(head | asdict(report) | {"pictures": paths, "failure": failure})
     else:
         wrote = ["", harmless(f"Wrote {', '.join(map(str, pictures.values()))}")] * bool(pictures)
-        write_lines(None, [*precision_text(program.name, report), *wrote])
-    overflows = any(finding.overflow for finding in report.findings)
-    if fail_above is not None and (overflows or report.loss.worst > fail_above):
+        failed = ["", f"Failed: {failure}."] if failure else []
+        write_lines(None, [*precision_text(program.name, report), *wrote, *failed])
+    if failure:
         raise typer.Exit(EXIT_FAILED)

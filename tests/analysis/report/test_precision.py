@@ -1,6 +1,7 @@
 """`asbru precision` on shaders whose trouble is known."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -72,6 +73,72 @@ def test_a_compute_shader_runs_on_generated_inputs():
     assert report.loss.worst > 10
 
 
+HALVES = """#version 450
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+layout(location = 0) in vec2 uv;
+layout(location = 0) out vec4 colour;
+layout(push_constant) uniform P { float time; int steps; };
+void main() {
+    float16_t phase = float16_t(time) + float16_t(uv.x) * 40.0hf;
+    for (int i = 0; i < steps; i++)
+        phase += 0.25hf;
+    colour = vec4(0.5 + 0.5 * sin(float(phase)));
+}
+"""
+needs_glslang = pytest.mark.skipif(not shutil.which("glslangValidator"), reason="needs glslang")
+
+
+def analyse_vulkan(text, name, **settings):
+    return analyse_precision(Options(vulkan=True), Settings(**settings), text_input(name, text))
+
+
+@needs_glslang
+def test_explicit_halves_overflow_and_lose():
+    def at(time, steps=0):
+        uniforms = {"time": [time], "steps": [steps]}
+        return analyse_vulkan(HALVES, "a.frag", size=(16, 1), uniforms=uniforms)
+
+    assert [(each.line, each.overflow) for each in at(70000).findings] == [(7, 70000)]
+    assert at(0).loss.worst < 1
+    assert [(each.line, each.loss.worst > 30) for each in at(3000).findings] == [(7, True)]
+    # Halves near 1024 are 1 apart, so the loop adds nothing.
+    assert at(1024, steps=12).findings[0].line == 9
+    phase = 1024 + (np.arange(16) + 0.5) / 16 * 40 + 3
+    wide = at(1024, steps=12).pictures["32"][0, :, 0]
+    assert wide == pytest.approx(255 * (0.5 + 0.5 * np.sin(phase)), abs=1)
+
+
+@needs_glslang
+def test_both_halves_of_a_word_in_a_buffer_are_compared():
+    text = """#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+        #extension GL_EXT_shader_16bit_storage : require
+        layout(binding = 0) buffer Data { f16vec2 values[]; };
+        void main() {
+            values[gl_GlobalInvocationID.x].x = fract(values[gl_GlobalInvocationID.x].x + 2048.0hf);
+        }"""
+    report = analyse_vulkan(text, "a.comp")
+    assert report.findings[0].line == 6 and report.loss.worst > 50
+
+
+@pytest.mark.parametrize(("precision", "loses"), [("mediump", True), ("highp", False)])
+def test_a_compute_shader_that_writes_only_integers(precision, loses):
+    text = f"""#version 310 es
+        precision {precision} float;
+        layout(local_size_x = 8) in;
+        layout(rgba32ui, binding = 0) writeonly uniform highp uimage2D target;
+        void main() {{
+            float x = float(gl_GlobalInvocationID.x) + 0.3;
+            imageStore(target, ivec2(gl_GlobalInvocationID.xy), uvec4(fract(x + 1024.0) * 10.0));
+        }}"""
+    assert (analyse(text, "a.comp").loss.worst > 100) == loses
+
+
+def test_a_blank_picture_does_not_pass():
+    report = analyse(RINGS.replace("400.0;", "4.0; discard;"), size=(2, 2))
+    assert report.failure(255) == "nothing was compared"
+
+
 def test_the_command_writes_three_pictures(tmp_path):
     (tmp_path / "rings.frag").write_text(RINGS)
     arguments = ["precision", str(tmp_path / "rings.frag"), "--size", "16x8", "-o", str(tmp_path)]
@@ -86,4 +153,5 @@ def test_the_command_writes_three_pictures(tmp_path):
 
     ran = CliRunner().invoke(app, [*arguments, "--fail-above", "200"])
     assert ran.exit_code == 1
+    assert ran.stdout.endswith("Failed: a value overflows.\n")
     assert "rings.frag:8 overflows: it reaches" in ran.stdout

@@ -1,5 +1,6 @@
-"""`asbru precision`: runs `mediump` as 32 and as 16 bits, and blames lines for the difference.
+"""`asbru precision`: runs a program with 32-bit and with 16-bit floats, and blames lines.
 
+`mediump` operations are narrowed to 16 bits, and those on explicit 16-bit types are widened to 32.
 A line's loss is measured, not estimated: the program runs again with only that line in 16 bits.
 """
 
@@ -14,6 +15,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from asbru.analysis.precision.subjects import GeneratedQuad, Subject, drawn, on_random_inputs
+from asbru.analysis.precision.widen import is_half_operation, widen_halves
 from asbru.driver.compile import Compilation, optimise_input
 from asbru.driver.inputs import Input
 from asbru.driver.options import Options
@@ -74,6 +76,14 @@ class PrecisionReport:
     findings: list[Finding]
     pictures: dict[str, Bytes] = field(default_factory=dict)
 
+    def failure(self, limit: float) -> str:
+        """Why the program does not pass `--fail-above`; empty if it does."""
+        if any(finding.overflow for finding in self.findings):
+            return "a value overflows"
+        if self.loss.worst > limit:
+            return f"the worst error is above {limit:g}"
+        return "nothing was compared" if self.blank and self.mediump_lines else ""
+
 
 def analyse_precision(
     options: Options, settings: Settings, program: Input, top: int = 5, seed: int = 0
@@ -81,6 +91,8 @@ def analyse_precision(
     """Finds every line that overflows, and the `top` lines that lose most."""
     # Optimising would merge lines, and run branches that are not taken.
     state = optimise_input(program, replace(options, level=0))
+    if not _narrow_lines(state.shaders) and state.shaders[-1].stage != "fragment":
+        return PrecisionReport("generated", 0, False, Loss(), [])
     try:
         with np.errstate(all="ignore"):
             inputs, subject = _subject(state, settings, seed)
@@ -104,6 +116,16 @@ def _subject(state: Compilation, settings: Settings, seed: int) -> tuple[str, Su
 
 def _line(instr: Instr) -> Line:
     return instr.position.file.name, instr.position.line
+
+
+def _narrow_lines(shaders: list[Shader]) -> dict[Line, str]:
+    """The text of each line that may compute in 16 bits."""
+    return {
+        _line(instr): instr.position.file.line(instr.position.line).strip()
+        for shader in shaders
+        for instr in instructions(shader)
+        if (instr.mediump and instr.op is not LOAD_CONST) or is_half_operation(instr)
+    }
 
 
 class _OverflowWatch(Model):
@@ -141,12 +163,7 @@ class _OverflowWatch(Model):
 class _Experiment:
     def __init__(self, state: Compilation, subject: Subject) -> None:
         self._state, self._subject = state, subject
-        self._texts = {
-            _line(instr): instr.position.file.line(instr.position.line).strip()
-            for shader in state.shaders
-            for instr in instructions(shader)
-            if instr.mediump and instr.op is not LOAD_CONST
-        }
+        self._texts = _narrow_lines(state.shaders)
         self._wide = self._run(())
 
     def report(self, inputs: str, top: int) -> PrecisionReport:
@@ -161,7 +178,8 @@ class _Experiment:
             for line, loss in sorted(losses.items())
         ]
         findings.sort(key=lambda finding: (finding.overflow > 0, finding.loss), reverse=True)
-        report = PrecisionReport(inputs, len(self._texts), not self._wide.any(), total, findings)
+        blank = not (self._wide.any() or narrow.any())
+        report = PrecisionReport(inputs, len(self._texts), blank, total, findings)
         if narrow.ndim == 3:
             report.pictures = _pictures(_shown(self._wide), _shown(narrow))
         return report
@@ -169,6 +187,7 @@ class _Experiment:
     def _run(self, narrowed: Collection[Line], model: Model | None = None) -> Floats:
         shaders = [clone_shader(shader) for shader in self._state.shaders]
         for shader in shaders:
+            widen_halves(shader, lambda instr: _line(instr) in narrowed)
             for instr in instructions(shader):
                 instr.mediump = instr.mediump and _line(instr) in narrowed
             narrow_mediump(shader)

@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Final
+from typing import Any, Final
 
 import numpy as np
 
-from asbru.execute.arrays import Floats
+from asbru.execute.arrays import DTYPES, Floats
 from asbru.execute.errors import ExecutionError
 from asbru.execute.executable import Executable
 from asbru.execute.gl.context import Context, Device, VertexArrays
 from asbru.execute.gl.objects import RGBA8, TextureObject
-from asbru.execute.interpreter.trial.harness import run_trial
+from asbru.execute.interpreter.trial.harness import Output, run_trial
 from asbru.execute.interpreter.trial.inputs import INTEGER_STYLES, InputMaker
 from asbru.execute.interpreter.trial.textures import random_sampler, random_texture
 from asbru.execute.pipeline.state import Geometry
@@ -25,6 +25,7 @@ from asbru.nir.ir import Shader
 from asbru.source.interface import ProgramInterface
 
 _POSITION_NAME: Final = re.compile("pos|vertex$", re.IGNORECASE)
+_BUFFER_TYPES: Final = {"float16": "f2", "int": "i4", "uint": "u4"}
 _CORNERS: Final = np.array([[0, 0], [1, 0], [0, 1], [1, 1]], np.float32)
 
 Subject = Callable[[Executable], Floats]
@@ -71,9 +72,9 @@ def drawn(playable: Playable) -> Subject:
 
 
 def on_random_inputs(shaders: Sequence[Shader], executable: Executable, seed: int) -> Subject:
-    """For a program that draws nothing: the floats that it writes, to outputs or to memory."""
+    """For a program that draws nothing: the numbers that it writes, to outputs or to memory."""
     maker = InputMaker(shaders, executable.interface)
-    failure = ExecutionError("random inputs gave no result")
+    failure = ExecutionError("it writes nothing, on any of the random inputs")
     for style in range(1, len(INTEGER_STYLES)):
         inputs = maker.make(seed, style)
         try:
@@ -84,7 +85,6 @@ def on_random_inputs(shaders: Sequence[Shader], executable: Executable, seed: in
         written = {
             name: np.broadcast_to(output.defined & output.fresh, output.words.shape)
             for name, output in outputs.items()
-            if output.kind in ("f32", None)
         }
         if any(mask.any() for mask in written.values()):
             break
@@ -93,7 +93,19 @@ def on_random_inputs(shaders: Sequence[Shader], executable: Executable, seed: in
 
     def results(executable: Executable) -> Floats:
         found = run_trial(executable, inputs, as_written=True)
-        words = np.concatenate([found[name].words[mask] for name, mask in written.items()])
-        return words.view(np.float32)[:, None]
+        numbers = [
+            found[name].words[mask].view(_number_type(name, found[name], executable.interface))
+            for name, mask in written.items()
+        ]
+        return np.concatenate(numbers, dtype=np.float32)[:, None]
 
     return results
+
+
+def _number_type(name: str, output: Output, interface: ProgramInterface) -> np.dtype[Any]:
+    """A storage buffer is read as 32-bit floats, unless all its members have one other type."""
+    if output.kind:
+        return np.dtype(DTYPES[output.kind])
+    blocks = [block for block in interface.storage_blocks if name == f"ssbo {block.index}"]
+    bases = {member.base for block in blocks for member in block.members}
+    return np.dtype(_BUFFER_TYPES.get(bases.pop(), "f4") if len(bases) == 1 else "f4")

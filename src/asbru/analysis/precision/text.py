@@ -8,8 +8,8 @@ from asbru.analysis.report.text.terminal import columns, harmless, heading, shor
 
 def precision_text(name: str, report: PrecisionReport) -> list[str]:
     title = styled(harmless(name), "bold")
-    if not report.mediump_lines:
-        return [f"{title}: nothing is mediump, so nothing is lost."]
+    if not report.mediump_lines and not report.findings:
+        return [f"{title}: no float is mediump or 16 bits wide, so none loses precision."]
     inputs = "its scene" if report.inputs == "scene" else "generated inputs"
     what = "pixels" if report.pictures else "results"
     lines = [f"{title}: on {inputs}, 16 bits move {report.loss.share:.1%} of {what} by over 1/255."]
