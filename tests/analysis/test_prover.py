@@ -4,8 +4,11 @@ import pytest
 from nir_vectors import load_vectors
 from typer.testing import CliRunner
 
+from asbru.analysis.prover import trials
+from asbru.analysis.prover.claim import Claim
 from asbru.cli.app import app
 from asbru.nir.domain import evaluate
+from asbru.passes.rules.catalogue import RULES
 from asbru.passes.rules.vocabulary import (
     a,
     b,
@@ -101,6 +104,7 @@ def value_of(term):
         rule(fsqrt(fmul(a, a)), a, relaxes=ROUNDING),
         rule(fabs(a), fmul(fsqrt(a), fsqrt(a)), relaxes=ROUNDING),
         rule(fsqrt(a), fmul(a, frsq(a)), relaxes=ROUNDING),
+        rule(fpow(a, 0.25), frsq(frsq(a)), relaxes=ROUNDING),  # NaN for -0
         rule(fexp2(fadd(a, b)), fadd(fexp2(a), fexp2(b)), relaxes=ROUNDING),
         rule(ilt(a, iadd(a, 1)), True),
         rule(ishr(a, b), ushr(a, b)),
@@ -126,7 +130,7 @@ def test_a_wrong_rule_is_refuted(wrong):
             rule(fadd(fadd(a, b), c), fadd(a, fadd(b, c)), relaxes=ROUNDING),
             Outcome.PROVED_OVER_REALS,
         ),
-        (rule(fpow(a, 0.25), frsq(frsq(a)), relaxes=ROUNDING), Outcome.PROVED_OVER_REALS),
+        (rule(fpow(a, 0.25), frsq(frsq(fabs(a))), relaxes=ROUNDING), Outcome.PROVED_OVER_REALS),
         (rule(flog2(fexp2(a)), a, relaxes=ROUNDING), Outcome.PROVED_OVER_REALS),
         (rule(fcos(fneg(a)), fcos(a), widths=(16,)), Outcome.EXHAUSTED),
         (rule(fcos(fneg(a)), fcos(a)), Outcome.SAMPLED),
@@ -135,6 +139,69 @@ def test_a_wrong_rule_is_refuted(wrong):
 )
 def test_a_right_rule_is_reported_as_what_was_shown(right, outcome):
     assert prove(right).outcome is outcome
+
+
+def double_angle(factor, width):
+    replacement = fmul(fsin(fmul(a, 2.0)), factor)
+    return rule(fmul(fsin(a), fcos(a)), replacement, relaxes=ROUNDING, widths=(width,))
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        double_angle(0.6, 16),
+        double_angle(0.505, 16),
+        double_angle(0.50001, 32),
+        rule(fsin(a), fsin(Operation("fmin")(a, 5000.0)), relaxes=ROUNDING, widths=(16,)),
+        rule(fsin(a), fsin(Operation("fmin")(a, 5000.0)), relaxes=ROUNDING, widths=(32,)),
+        rule(fsin(a), bcsel(ieq(a, 0x4321), 0.0, fsin(a)), relaxes=ROUNDING, widths=(16,)),
+        rule(fmul(fsin(a), 0.001), 0.0, relaxes=ROUNDING, widths=(16,)),
+        rule(fmul(fadd(a, b), 0.01), fmul(fadd(a, b), 0.0102), relaxes=ROUNDING, widths=(16,)),
+        rule(flt(fsin(a), 0.5), flt(fsin(a), 0.51), relaxes=ROUNDING, widths=(16,)),
+    ],
+    ids=repr,
+)
+def test_an_inexact_rule_is_held_to_the_error_bound(wrong):
+    assert prove(wrong).outcome is Outcome.REFUTED
+
+
+@pytest.mark.parametrize(
+    "right",
+    [
+        double_angle(0.5, 16),
+        rule(fmul(fmul(a, 3.0), 1 / 3), a, relaxes=ROUNDING, widths=(16,)),
+        rule(fmul(fadd(fadd(a, 0.1), 0.2), 64.0), fmul(fadd(a, 0.3), 64.0), None, ROUNDING, (16,)),
+        rule(fsin(fadd(a, 3.14159)), fneg(fsin(a)), relaxes=ROUNDING, widths=(16,)),
+    ],
+    ids=repr,
+)
+def test_an_inexact_rule_of_one_half_is_run_on_every_input(right):
+    verdict = prove(right)
+    assert verdict.outcome is Outcome.EXHAUSTED and "within 2 ulp" in str(verdict)
+
+
+def test_a_sample_is_not_said_to_hold():
+    verdict = prove(double_angle(0.5, 32))
+    assert verdict.outcome is Outcome.SAMPLED and "holds" not in str(verdict)
+
+
+def test_the_error_bound_admits_every_rule_that_is_proved_over_the_reals(monkeypatch):
+    monkeypatch.setattr(trials, "_SAMPLES", 1 << 11)
+    monkeypatch.setattr(trials, "_EXHAUSTIVE_BITS", 0)
+    claims = [Claim(each, w) for each in RULES if each.relaxes & ROUNDING for w in each.widths]
+    assert len(claims) > 100
+    assert [claim.rule for claim in claims if trials.try_inputs(claim).counterexample] == []
+
+
+def test_the_solver_gets_the_same_problem_whatever_it_did_before(monkeypatch):
+    problems = []
+    add = z3.Solver.add
+    monkeypatch.setattr(z3.Solver, "add", lambda s, f: (problems.append(f.sexpr()), add(s, f)))
+    rules = [rule(imul(iadd(a, b), c), imul(iadd(a, c), b)), rule(frcp(frcp(a)), a, None, ROUNDING)]
+    first = [prove(each) for each in rules], list(problems)
+    problems.clear()
+    older = [z3.BitVec(number, 32) for number in (2, 1, 0)]
+    assert ([prove(each) for each in rules], problems) == first and older
 
 
 def test_running_out_of_steps_proves_nothing(monkeypatch):
@@ -188,6 +255,17 @@ def test_the_command_on_a_file(tmp_path):
     assert (result.exit_code, outcomes) == (1, ["checked exhaustively", "refuted"])
     assert run(str(path), "--only", "fcos").exit_code == 0
     assert run(str(path), "--only", "fcos", "--require", "90").exit_code == 1
+
+    name, listed = "fcos(fneg(a)) -> fcos(a)", tmp_path / "unproved.toml"
+    for text, only, status in [
+        (f'"{name}" = "cosine is even"', "fcos", 0),
+        ("", "fcos", 1),
+        (f'"{name}" = ""', "fcos", 1),
+        (f'"{name}" = "even"\n"fcos(a) -> a" = "gone"', "fcos", 1),
+        (f'"{name}" = "even"\n"fneg(a) -> a" = "no reason excuses a refuted rule"', "", 1),
+    ]:
+        listed.write_text(text)
+        assert run(str(path), "--only", only, "--unproved", str(listed)).exit_code == status
 
 
 def test_a_fault_in_the_file_is_located(tmp_path):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import importlib.util
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from asbru.cli.options import JobsOption
-from asbru.cli.output import EXIT_FAILED, print_json_line
+from asbru.cli.output import EXIT_FAILED, EXIT_OK, print_failure, print_json_line
 from asbru.cli.run import Format, FormatOption
 from asbru.source.diagnostics import SourceError
 
@@ -23,7 +24,7 @@ def prove_command(
         ),
     ] = None,
     only: Annotated[
-        str, typer.Option(metavar="TEXT", help="Only the rules whose text holds this.")
+        str, typer.Option(metavar="TEXT", help="Only the rules whose text contains this.")
     ] = "",
     effort: Annotated[
         int, typer.Option(min=1, max=100, help="Multiplies the steps that the solver may take.")
@@ -37,6 +38,13 @@ def prove_command(
             help="Fail unless every integer rule and this share of float rules is proved.",
         ),
     ] = None,
+    unproved: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.toml",
+            help="Fail unless each rule is proved, or listed here with why.",
+        ),
+    ] = None,
     verbose: Annotated[
         bool, typer.Option("-v", "--verbose", help="List the proved rules too.")
     ] = False,
@@ -46,25 +54,36 @@ def prove_command(
     """Prove the optimiser's rewrite rules with Z3. Fails if one is refuted.
 
     \b
-    asbru prove --require 90
+    asbru prove --unproved .ci/unproved-rules.toml
     asbru prove --only fsat -v
     asbru prove my_rules.py
     """
     if importlib.util.find_spec("z3") is None:
         raise SourceError("asbru prove needs Z3: pip install 'asbru[prove]'")
+    from asbru.analysis.prover import verdicts
     from asbru.analysis.prover.batch import prove_all
-    from asbru.analysis.prover.verdicts import is_acceptable, summarise
 
-    verdicts = []
-    for verdict in prove_all(file, only, effort, jobs):
-        verdicts.append(verdict)
-        if output_format is Format.json:
-            print_json_line(verdict)
-        elif verbose or not verdict.proved:
-            print(verdict, flush=True)
-    if not verdicts:
-        raise SourceError(f"no rule's text holds '{only}'" if only else "there are no rules")
+    listed = verdicts.read_unproved(unproved) if unproved else {}
+    found, status = [], EXIT_OK
+    for _, verdict, failure in prove_all(file, only, effort, jobs):
+        if failure:
+            status = max(status, print_failure(failure))
+        elif verdict:
+            found.append(verdict)
+            if output_format is Format.json:
+                print_json_line(verdict)
+            elif verbose or not verdict.proved:
+                reason = f"\n  listed: {listed[verdict.rule]}" if verdict.rule in listed else ""
+                print(f"{verdict}{reason}", flush=True)
     if output_format is Format.text:
-        print(summarise(verdicts))
-    if not is_acceptable(verdicts, require):
-        raise typer.Exit(EXIT_FAILED)
+        print(verdicts.summarise(found))
+    problems = []
+    if unproved:
+        problems += verdicts.unproved_problems(found, (name for name in listed if only in name))
+    if require is not None and not verdicts.is_enough_proved(found, require):
+        problems.append(f"--require {require} is not met")
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    if problems or any(each.outcome is verdicts.Outcome.REFUTED for each in found):
+        status = max(status, EXIT_FAILED)
+    raise typer.Exit(status)

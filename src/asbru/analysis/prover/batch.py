@@ -1,34 +1,60 @@
-"""Proving many rules, in several processes."""
+"""Proves the optimiser's rules, or those of a user's Python file, in several processes."""
 
 from __future__ import annotations
 
 import functools
-import os
+import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
 from asbru.analysis.prover.rules import prove
-from asbru.analysis.prover.sources import load_rules
 from asbru.analysis.prover.verdicts import Verdict
-from asbru.driver.workers import process_pool
-from asbru.source.diagnostics import SourceError, whole_file
+from asbru.driver.batch import Outcome, run_batch
+from asbru.driver.formats import check_format
+from asbru.driver.inputs import InputFile
+from asbru.passes.rules.catalogue import RULES
+from asbru.passes.rules.pattern import Rule
+from asbru.source.diagnostics import Position, SourceError, SourceFile, whole_file
+from asbru.source.files import decode_text, read_bytes
 
 
-def _prove_numbered(path: Path | None, effort: int, number: int) -> Verdict:
-    """Rules hold opcodes, which compare by identity, so a worker loads its own."""
+def prove_all(
+    path: Path | None, only: str, effort: int, jobs: int
+) -> Iterator[Outcome[int, Verdict]]:
+    """Verdicts, in order, on the rules whose text contains `only`."""
+    file = InputFile(str(path), read_bytes(path)) if path else None
+    numbers = [number for number, rule in enumerate(_load_rules(file)) if only in repr(rule)]
+    if not numbers:
+        raise SourceError(f"no rule's text contains '{only}'" if only else "there are no rules")
+    return run_batch(functools.partial(_prove_numbered, file, effort), numbers, jobs)
+
+
+def _prove_numbered(file: InputFile | None, effort: int, number: int) -> Verdict:
+    """Opcodes compare by identity and so cannot be pickled: a worker loads the rules itself."""
     try:
-        return prove(load_rules(path)[number], effort)
+        return prove(_load_rules(file)[number], effort)
     except ValueError as error:
-        raise SourceError(str(error), whole_file(str(path or ""))) from None
+        raise SourceError(str(error), whole_file(file.path if file else "")) from None
 
 
-def prove_all(path: Path | None, only: str, effort: int, jobs: int) -> Iterator[Verdict]:
-    """Verdicts, in order, on the rules of `load_rules(path)` whose text holds `only`."""
-    numbers = [number for number, rule in enumerate(load_rules(path)) if only in repr(rule)]
-    work = functools.partial(_prove_numbered, path, effort)
-    workers = min(jobs or os.cpu_count() or 1, len(numbers))
-    if workers <= 1:
-        yield from map(work, numbers)
-    else:
-        with process_pool(workers) as pool:
-            yield from pool.map(work, numbers)
+@functools.lru_cache(maxsize=1)
+def _load_rules(source: InputFile | None) -> list[Rule]:
+    """Runs the file, which must define a list called `RULES`."""
+    if source is None:
+        return list(RULES)
+    file = SourceFile(source.path, decode_text(source.read()))
+    names: dict[str, object] = {"__name__": "rules", "__file__": file.name}
+    try:
+        exec(compile(file.text, file.name, "exec"), names)
+    except SyntaxError as error:
+        check_format(source, [])
+        raise SourceError(error.msg, Position(file, error.lineno or 0, error.offset or 1)) from None
+    except Exception as error:
+        frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == file.name]
+        line, column = (frames[-1].lineno, frames[-1].colno) if frames else (0, 0)
+        where = Position(file, line or 0, (column or 0) + 1)
+        raise SourceError(f"{type(error).__name__}: {error}", where) from None
+    rules = names.get("RULES")
+    if not isinstance(rules, list) or not all(isinstance(rule, Rule) for rule in rules):
+        raise SourceError("the file must define RULES, a list of rules", Position(file))
+    return rules

@@ -14,9 +14,6 @@ from asbru.passes.rules.pattern import Expression, Literal, Rule, Term, Variable
 
 V = TypeVar("V")
 
-# How far apart two results of a rule that relaxes rounding may be, before they refute it.
-_ROUNDING_SLACK = {16: 2.0**-3, 32: 2.0**-10, 64: 2.0**-20}
-
 
 def subterms(term: Term | None) -> Iterator[Term]:
     if term is not None:
@@ -114,7 +111,7 @@ class Claim:
         return known[term]
 
     def judge(self, domain: Domain[V], inputs: Mapping[Term, V]) -> tuple[V, V]:
-        """Two booleans: whether the rule applies to these inputs, and whether its sides agree."""
+        """Two booleans: whether the rule applies to the inputs, and whether its sides are equal."""
         known = dict(inputs)
 
         def typed(term: Term, base: str) -> Value:
@@ -136,9 +133,6 @@ class Claim:
 
     def _agree_as_floats(self, before: Value, after: Value) -> Value:
         agree = before.ne(before) & after.ne(after)
-        if self.over_reals:
-            slack = abs(before).max(1) * _ROUNDING_SLACK[before.bits]
-            return agree | (abs(before - after) <= slack)
-        if self.rule.relaxes & pattern.SIGNED_ZERO:
+        if self.rule.relaxes & (pattern.SIGNED_ZERO | pattern.ROUNDING):
             return agree | (before.eq(0) & after.eq(0))
         return agree

@@ -116,13 +116,17 @@ class RealDomain:
             return Partial(self._function(name, a), a > 0 if name == "flog2" else True)
         raise NoRealMeaningError
 
+    def _new_unknown(self) -> Symbol:
+        """Each gets a fact. Z3's own fresh names would depend on the rules that came before."""
+        return z3.Real(f"unknown{len(self.facts)}")
+
     def _quotient(self, a: Symbol, b: Symbol) -> Partial:
-        quotient = z3.FreshReal()
+        quotient = self._new_unknown()
         self.facts.append(z3.Implies(b != 0, quotient * b == a))
         return Partial(quotient, b != 0)
 
     def _root(self, a: Symbol, degree: int) -> Symbol:
-        root = z3.FreshReal()
+        root = self._new_unknown()
         self.facts.append(z3.Implies(a >= 0, z3.And(root >= 0, _product(root, degree) == a)))
         return root
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from asbru.analysis.prover.claim import Claim, is_float_rule
 from asbru.analysis.prover.derivatives import without_derivatives
+from asbru.analysis.prover.error_bound import ULPS
 from asbru.analysis.prover.solving import solve
 from asbru.analysis.prover.trials import Inputs, replay, try_inputs
 from asbru.analysis.prover.verdicts import Outcome, Verdict
@@ -24,16 +25,20 @@ def prove(rule: Rule, effort: int = 1) -> Verdict:
 
 def _settle(claim: Claim, effort: int) -> tuple[Outcome, str]:
     answer = solve(claim, effort)
-    if answer == "proved":
-        return Outcome.PROVED_OVER_REALS if claim.over_reals else Outcome.PROVED, ""
+    if answer == "proved" and not claim.over_reals:
+        return Outcome.PROVED, ""
     if isinstance(answer, dict):
         return Outcome.REFUTED, _describe(claim, answer)
-    trial = try_inputs(claim)
+    trial = try_inputs(claim)  # Also after a proof over the reals, which have no -0 or infinity.
     if trial.counterexample is not None:
         return Outcome.REFUTED, _describe(claim, trial.counterexample)
-    outcome = Outcome.EXHAUSTED if trial.exhaustive else Outcome.SAMPLED
-    which = f"all {trial.count:,}" if trial.exhaustive else f"{trial.count:,} sampled"
-    return outcome, f"at {claim.width} bits the solver gave up; it holds for {which} inputs"
+    if answer == "proved":
+        return Outcome.PROVED_OVER_REALS, ""
+    gave_up = f"at {claim.width} bits the solver gave up"
+    if not trial.exhaustive:
+        return Outcome.SAMPLED, f"{gave_up}; no counterexample in {trial.count:,} samples"
+    bound = f", to within {ULPS} ulp a step" if claim.over_reals else ""
+    return Outcome.EXHAUSTED, f"{gave_up}; it holds for all {trial.count:,} inputs{bound}"
 
 
 def _show(pattern: int, bits: int, is_float: bool) -> str:

@@ -40,11 +40,20 @@ def solve(claim: Claim, effort: int) -> Answer:
 
 
 def _check(formula: Symbol, steps: int, bit_blast: bool) -> tuple[Symbol, Symbol]:
-    """Z3's answer, and a model if there is one. A fresh context keeps rules independent."""
+    """Z3's answer, and a model if there is one.
+
+    Z3 orders terms by when they were made, and the steps that it needs depend on that order. So all
+    its work, simplifying too, is done in a fresh context, where earlier rules leave no trace.
+    """
     context = z3.Context()
+    formula = formula.translate(context)
+    if bit_blast:
+        formula = z3.simplify(formula, som=True, bv_sort_ac=True)
+        if z3.is_false(formula):
+            return z3.unsat, None
     solver = z3.SolverFor("QF_FPBV", context) if bit_blast else z3.Solver(ctx=context)
     solver.set("rlimit", steps)
-    solver.add(formula.translate(context))
+    solver.add(formula)
     answer = solver.check()
     return answer, solver.model().translate(z3.main_ctx()) if answer == z3.sat else None
 
@@ -52,10 +61,7 @@ def _check(formula: Symbol, steps: int, bit_blast: bool) -> tuple[Symbol, Symbol
 def _solve_cases(claim: Claim, cases: Iterator[dict[Term, Symbol]], steps: int) -> Answer:
     for inputs in cases:
         applies, agree = claim.judge(IeeeDomain(), inputs)
-        broken = z3.simplify(z3.And(applies == 1, agree == 0), som=True, bv_sort_ac=True)
-        if z3.is_false(broken):
-            continue
-        answer, model = _check(broken, steps, True)
+        answer, model = _check(z3.And(applies == 1, agree == 0), steps, True)
         if answer == z3.sat:
             found = {name: model.eval(term, True).as_long() for name, term in inputs.items()}
             # The solver may have made up a sine or a logarithm that does not exist.

@@ -9,6 +9,7 @@ from typing import Final
 import numpy as np
 
 from asbru.analysis.prover.claim import Claim
+from asbru.analysis.prover.error_bound import exceeds_bound
 from asbru.execute.interpreter.alu import ARRAYS
 from asbru.execute.interpreter.values import FLOATING, UNSIGNED, Lanes
 from asbru.passes.rules.pattern import Literal, Term, Variable
@@ -17,6 +18,7 @@ Inputs = dict[Term, int]
 
 _EXHAUSTIVE_BITS: Final = 20
 _SAMPLES: Final = 1 << 18
+_HALF_ONE: Final = 0x3C00
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ def _judge(claim: Claim, inputs: Mapping[Term, Lanes]) -> tuple[Lanes, Lanes]:
     """Where the rule applies, and where it is broken."""
     with np.errstate(all="ignore"):
         applies, agree, *_ = np.broadcast_arrays(*claim.judge(ARRAYS, inputs), *inputs.values())
-    return applies, applies & ~agree
+        broken = applies & ~agree
+        return applies, broken & exceeds_bound(claim, inputs) if claim.over_reals else broken
 
 
 def refutes(claim: Claim, inputs: Inputs) -> bool:
@@ -53,9 +56,12 @@ def replay(claim: Claim, inputs: Inputs) -> tuple[int, int]:
 
 def try_inputs(claim: Claim) -> Trial:
     widths = [claim.bits(variable) for variable in claim.variables]
-    exhaustive = sum(widths) <= _EXHAUSTIVE_BITS and not claim.over_reals
+    exhaustive = sum(widths) <= _EXHAUSTIVE_BITS
     if exhaustive:
-        columns = list(np.indices([1 << bits for bits in widths]).reshape(len(widths), -1))
+        every = np.indices([1 << bits for bits in widths])
+        # Floats start from 1.0, so that the first counterexample is an ordinary number.
+        starts = [_HALF_ONE * claim.is_float(variable) for variable in claim.variables]
+        columns = [axis.ravel() + start for axis, start in zip(every, starts, strict=True)]
     else:
         random = np.random.default_rng(0)
         columns = [_samples(claim, variable, random) for variable in claim.variables]
@@ -75,10 +81,11 @@ def _samples(claim: Claim, variable: Variable, random: np.random.Generator) -> L
         return random.integers(0, 2, _SAMPLES)
     kind = UNSIGNED[bits]
     if claim.is_float(variable):
-        # Sixteenths, whose sums are exact and whose products are nearly so.
-        plain = (random.integers(-64, 65, _SAMPLES) / 16).astype(FLOATING[bits]).view(kind)
-        if claim.over_reals:
-            return plain
+        # Sixteenths meet each other and the constants exactly; the rest fill the range between.
+        sixteenths = random.integers(-64, 65, _SAMPLES) / 16
+        between = random.standard_normal(_SAMPLES) * 2.0 ** random.integers(-12, 13, _SAMPLES)
+        either = np.where(random.integers(0, 2, _SAMPLES), sixteenths, between)
+        plain = either.astype(FLOATING[bits]).view(kind)
         edges = np.array([0.0, np.inf, np.nan, 1.0], FLOATING[bits]).view(kind)
     else:
         plain = random.integers(-40, 41, _SAMPLES).astype(kind)

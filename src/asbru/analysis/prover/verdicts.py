@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import tomllib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
+
+from asbru.source.diagnostics import SourceError, whole_file
+from asbru.source.files import read_text
 
 
 class Outcome(StrEnum):
@@ -53,12 +58,28 @@ def summarise(verdicts: Sequence[Verdict]) -> str:
     return "\n".join(lines)
 
 
-def is_acceptable(verdicts: Sequence[Verdict], float_percent: int | None) -> bool:
-    """No rule is refuted; given a percentage, enough are proved as well."""
-    if any(verdict.outcome is Outcome.REFUTED for verdict in verdicts):
-        return False
-    if float_percent is None:
-        return True
+def is_enough_proved(verdicts: Sequence[Verdict], float_percent: int) -> bool:
     floats = [verdict.proved for verdict in verdicts if verdict.is_float]
     integers = [verdict.proved for verdict in verdicts if not verdict.is_float]
     return all(integers) and 100 * sum(floats) >= float_percent * len(floats)
+
+
+def read_unproved(path: Path) -> dict[str, str]:
+    """A TOML file whose keys are rules, as verdicts print them, and whose values are reasons."""
+    try:
+        reasons = tomllib.loads(read_text(path).text)
+    except tomllib.TOMLDecodeError as error:
+        raise SourceError(f"this is not TOML: {error}", whole_file(str(path))) from None
+    for rule, reason in reasons.items():
+        if not isinstance(reason, str) or not reason.strip():
+            raise SourceError(f"no reason is given for {rule}", whole_file(str(path)))
+    return reasons
+
+
+def unproved_problems(verdicts: Sequence[Verdict], listed: Iterable[str]) -> list[str]:
+    """Each rule that is neither proved nor listed, and each listed rule that does not exist."""
+    names, rules = list(listed), {verdict.rule for verdict in verdicts}
+    unlisted = [each.rule for each in verdicts if not each.proved and each.rule not in names]
+    return [f"neither proved nor listed: {rule}" for rule in unlisted] + [
+        f"listed, but there is no such rule: {name}" for name in names if name not in rules
+    ]
