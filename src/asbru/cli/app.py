@@ -17,6 +17,7 @@ from asbru.cli.asm import asm_command, disasm_command
 from asbru.cli.compile import compile_command
 from asbru.cli.diff import diff_command
 from asbru.cli.opt import opt_command
+from asbru.cli.options import spread_flags
 from asbru.cli.output import EXIT_FAILED, print_failure
 from asbru.cli.precision import precision_command
 from asbru.cli.prove import prove_command
@@ -32,18 +33,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("report")(report_command)
-app.command("compile")(compile_command)
-app.command("asm")(asm_command)
-app.command("disasm")(disasm_command)
-app.command("run")(run_command)
-app.command("replay")(replay_command)
-app.command("opt")(opt_command)
-app.command("prove")(prove_command)
-app.command("verify")(verify_command)
-app.command("reduce")(reduce_command)
-app.command("precision")(precision_command)
-app.command("diff")(diff_command)
+for _command in (
+    report_command,
+    compile_command,
+    asm_command,
+    disasm_command,
+    run_command,
+    replay_command,
+    opt_command,
+    prove_command,
+    verify_command,
+    reduce_command,
+    precision_command,
+    diff_command,
+):
+    app.command(_command.__name__.removesuffix("_command"))(spread_flags(_command))
 
 
 def _show_version(wanted: bool) -> None:

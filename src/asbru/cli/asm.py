@@ -57,9 +57,7 @@ def disasm_command(
     binary: Annotated[
         Path, typer.Argument(metavar="FILE", help="A container, a capture or bare code, or -.")
     ],
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", metavar="OUT", help="Write the text here.")
-    ] = None,
+    output: shared.OutputOption = None,
     check: Annotated[
         bool, typer.Option("--check", help="Also check the code against the hardware's rules.")
     ] = False,

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from asbru.driver.inputs import Input
 
 
-class Form(StrEnum):
+class Emit(StrEnum):
     bin = "bin"
     raw = "raw"
     asm = "asm"
@@ -30,10 +30,11 @@ class Form(StrEnum):
 
 
 def compile_command(
+    *,
     files: shared.FilesArgument,
     emit: Annotated[
-        Form, typer.Option(help="bin is code with its metadata; raw is the bare code.")
-    ] = Form.bin,
+        Emit, typer.Option(help="bin is code with its metadata; raw is the bare code.")
+    ] = Emit.bin,
     output: Annotated[
         str | None,  # A Path would lose the slash that ends a new folder's name.
         typer.Option(
@@ -45,18 +46,9 @@ def compile_command(
     ] = None,
     core: shared.CoreOption = shared.DEFAULT_CORE,
     level: shared.LevelOption = shared.DEFAULT_LEVEL,
-    defines: shared.DefineOption = None,
-    include_dirs: shared.IncludeOption = None,
-    stage: shared.StageOption = None,
+    flags: shared.CompileFlags,
     link: shared.LinkOption = False,
     variants: shared.VariantsOption = None,
-    vulkan: shared.VulkanOption = False,
-    opengl: shared.OpenGlOption = False,
-    state: shared.StateOption = None,
-    entry: shared.EntryOption = None,
-    specs: shared.SpecOption = None,
-    pilot: shared.PilotOption = False,
-    validate: shared.ValidateOption = False,
     jobs: shared.JobsOption = 0,
     no_cache: shared.NoCacheOption = False,
     watch: shared.WatchOption = False,
@@ -73,20 +65,7 @@ def compile_command(
     from asbru.driver.batch import attempt
     from asbru.driver.emit import emit as emit_program
 
-    options = shared.make_options(
-        core,
-        level,
-        defines,
-        include_dirs,
-        stage=stage,
-        vulkan=vulkan,
-        opengl=opengl,
-        state=state,
-        entry=entry,
-        specs=specs,
-        pilot=pilot,
-        validate=validate,
-    )
+    options = flags.options(core, level)
     work = functools.partial(emit_program, emit.value, options, not no_cache)
     writer = None
     status = EXIT_OK
@@ -103,7 +82,7 @@ def compile_command(
                     failure = attempt(functools.partial(writer.save, pieces), program).failure
                 if failure is not None:
                     status = max(status, print_failure(failure))
-                    if emit is Form.json and writer.prints:
+                    if emit is Emit.json and writer.prints:
                         print_json_line({"file": program.name, "error": failure.message})
     raise typer.Exit(status)
 
@@ -112,10 +91,10 @@ class _Writer:
     """Puts each result on standard output, in the one file given, or in a folder."""
 
     def __init__(
-        self, form: Form, output: str | None, paths: list[Path], inputs: list[Input]
+        self, emit: Emit, output: str | None, paths: list[Path], inputs: list[Input]
     ) -> None:
-        self._form = form
-        self._binary = form in (Form.bin, Form.raw)
+        self._emit = emit
+        self._binary = emit in (Emit.bin, Emit.raw)
         self._several = len(inputs) > 1
         self._output = Path(output or "")
         self._to_folder = (
@@ -133,7 +112,7 @@ class _Writer:
         if self._binary and len(pieces) > 1:
             raise typer.BadParameter("each stage's raw code needs its own file", param_hint="-o")
         for data in pieces.values():
-            if self._several and self._form is not Form.json:
+            if self._several and self._emit is not Emit.json:
                 print(f"// {printable(program.name)}")
             write_output(None, data)
 
@@ -155,4 +134,4 @@ class _Writer:
         words = [source.name.strip("<>")]
         words += [str(program.index + 1)] * (program.index > 0)
         words += [re.sub(r"[^\w=.+-]", "_", f"{k}={v}") for k, v in program.defines.items()]
-        return folder / ".".join([*words, self._form.value])
+        return folder / ".".join([*words, self._emit.value])

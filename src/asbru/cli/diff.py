@@ -12,21 +12,14 @@ import typer
 
 from asbru.cli import options as shared
 from asbru.cli.output import EXIT_BUG, EXIT_FAILED, EXIT_OK
-from asbru.cli.reporting import (
-    Batch,
-    CoresOption,
-    LoopCountOption,
-    OutputOption,
-    chosen_cores,
-    write_lines,
-)
+from asbru.cli.reporting import Batch, write_lines
 from asbru.source.diagnostics import SourceError, whole_file
 
 if TYPE_CHECKING:
     from asbru.analysis.report.model import Report
 
 
-class Form(StrEnum):
+class DiffFormat(StrEnum):
     text = "text"
     markdown = "markdown"
 
@@ -42,14 +35,16 @@ def _parse_percent(text: str) -> float:
 
 
 def diff_command(
+    *,
     old: Annotated[
         Path, typer.Argument(metavar="OLD", help="A JSON report, a shader or a folder.")
     ],
     new: Annotated[Path, typer.Argument(metavar="NEW", help="Likewise; the kinds may differ.")],
-    form: Annotated[
-        Form, typer.Option("--format", metavar="FORM", help="text, or markdown for a pull request.")
-    ] = Form.text,
-    output: OutputOption = None,
+    format: Annotated[
+        DiffFormat,
+        typer.Option("--format", metavar="FORM", help="text, or markdown for a pull request."),
+    ] = DiffFormat.text,
+    output: shared.OutputOption = None,
     fail_above: Annotated[
         float | None,
         typer.Option(
@@ -61,30 +56,14 @@ def diff_command(
     top: Annotated[
         int, typer.Option(min=0, metavar="N", help="The rows of each list; 0 gives all.")
     ] = 20,
-    loop_count: LoopCountOption = None,
-    cores: CoresOption = None,
+    loop_count: shared.LoopCountOption = None,
+    cores: shared.CoresOption = None,
     level: Annotated[
-        int | None,
-        typer.Option(
-            "-O",
-            min=0,
-            max=3,
-            metavar="LEVEL",
-            help="As in the other side's report, or else 2.",
-            rich_help_panel="Compiling",
-        ),
+        int | None, shared.level_option(help="As in the other side's report, or else 2.")
     ] = None,
-    defines: shared.DefineOption = None,
-    include_dirs: shared.IncludeOption = None,
-    stage: shared.StageOption = None,
+    flags: shared.CompileFlags,
     link: shared.LinkOption = False,
     variants: shared.VariantsOption = None,
-    vulkan: shared.VulkanOption = False,
-    opengl: shared.OpenGlOption = False,
-    state: shared.StateOption = None,
-    entry: shared.EntryOption = None,
-    specs: shared.SpecOption = None,
-    pilot: shared.PilotOption = False,
     jobs: shared.JobsOption = 0,
     no_cache: shared.NoCacheOption = False,
 ) -> None:
@@ -106,21 +85,9 @@ def diff_command(
 
     files = {path: input_file(path) for path in dict.fromkeys([old, new]) if not path.is_dir()}
     stored = StoredReports(files)
-    settings = stored.settings(level, pilot, loop_count)
-    options = shared.make_options(
-        shared.DEFAULT_CORE,
-        settings.level,
-        defines,
-        include_dirs,
-        stage=stage,
-        vulkan=vulkan,
-        opengl=opengl,
-        state=state,
-        entry=entry,
-        specs=specs,
-        pilot=settings.pilot,
-    )
-    targets = [replace(options, core=core) for core in chosen_cores(cores or stored.cores())]
+    settings = stored.settings(level, flags.pilot, loop_count)
+    options = replace(flags.options(level=settings.level), pilot=settings.pilot)
+    targets = [replace(options, core=core) for core in shared.chosen_cores(cores or stored.cores())]
     request = Request(loop_count=settings.loop_count, uniform_work=False, use_cache=not no_cache)
     statuses = [EXIT_OK]
 
@@ -146,7 +113,9 @@ def diff_command(
         print(error, file=sys.stderr)
         raise typer.Exit(max(*statuses, EXIT_FAILED))
     sections = layout.sections(comparison, fail_above, top, stored.notes([old, new]))
-    write_lines(output, (layout.as_text if form is Form.text else layout.as_markdown)(sections))
+    write_lines(
+        output, (layout.as_text if format is DiffFormat.text else layout.as_markdown)(sections)
+    )
     if comparison.broken or (fail_above is not None and comparison.failures(fail_above)):
         statuses.append(EXIT_FAILED)
     raise typer.Exit(max(statuses))

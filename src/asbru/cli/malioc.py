@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from asbru.cli import options as shared
-from asbru.cli.reporting import Batch, OutputOption, write_lines
+from asbru.cli.reporting import Batch, write_lines
 from asbru.source.files import protecting_inputs
 
 if TYPE_CHECKING:
@@ -20,11 +19,6 @@ if TYPE_CHECKING:
     from asbru.driver.options import Options
 
 app = typer.Typer(pretty_exceptions_enable=False)
-
-
-class Form(StrEnum):
-    text = "text"
-    json = "json"
 
 
 @app.command(no_args_is_help=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -37,10 +31,10 @@ def malioc_command(
     list_cores: Annotated[bool, typer.Option("-l", "--list", help="List the GPUs.")] = False,
     info: Annotated[bool, typer.Option("-i", "--info", help="Show what a GPU accepts.")] = False,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
-    form: Annotated[
-        Form, typer.Option("--format", help="With malioc's labels or keys.")
-    ] = Form.text,
-    output: OutputOption = None,
+    format: Annotated[
+        shared.Format, typer.Option("--format", help="With malioc's labels or keys.")
+    ] = shared.Format.text,
+    output: shared.OutputOption = None,
     vertex: Annotated[bool, typer.Option("-v", "--vertex", help="A vertex shader.")] = False,
     fragment: Annotated[bool, typer.Option("-f", "--fragment", help="A fragment shader.")] = False,
     compute: Annotated[bool, typer.Option("-C", "--compute", help="A compute shader.")] = False,
@@ -75,19 +69,14 @@ def malioc_command(
         raise typer.BadParameter("give only one of --vertex, --fragment and --compute")
     if opengles and vulkan:
         raise typer.BadParameter("give only one of --opengles and --vulkan")
-    options = shared.make_options(
-        core,
-        shared.DEFAULT_LEVEL,
-        defines,
-        include_dirs,
-        stage=next(iter(stages), None),
-        vulkan=vulkan or spirv,
-        entry=entry,
-        pilot=True,
-    )
+    options = shared.CompileFlags(
+        defines, include_dirs, next(iter(stages), None), vulkan or spirv, entry=entry, pilot=True
+    ).options(core)
 
     def write(lines: list[str], document: documents.Json) -> None:
-        write_lines(output, lines if form is Form.text else [json.dumps(document, indent=4)])
+        write_lines(
+            output, lines if format is shared.Format.text else [json.dumps(document, indent=4)]
+        )
 
     if version:
         write_lines(output, text.banner())
@@ -100,7 +89,7 @@ def malioc_command(
     else:
         batch = Batch(find_programs(files, options), [options])
         jobs = [_job(source, report, options) for source, (report,) in batch.reports(Request())]
-        if form is Form.json or any(job.report.shaders for job in jobs):
+        if format is shared.Format.json or any(job.report.shaders for job in jobs):
             write(text.performance(jobs, options.gpu), documents.performance(jobs, options.gpu))
         raise typer.Exit(batch.status)
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from asbru.cli.options import OutputOption
 from asbru.cli.output import write_output
 
 
@@ -28,9 +29,7 @@ def opt_command(
             "-p", "--passes", metavar="A,B", help="Passes, in order. None only checks the text."
         ),
     ] = "",
-    output: Annotated[
-        Path | None, typer.Option("-o", "--output", help="Write here, not to standard output.")
-    ] = None,
+    output: OutputOption = None,
     positions: Annotated[
         bool, typer.Option("--positions", help="Print where each instruction came from.")
     ] = False,

@@ -9,23 +9,19 @@ from typing import Annotated
 import typer
 
 from asbru.cli import options as shared
-from asbru.cli import run
 from asbru.cli.output import EXIT_FAILED, print_json_line
 from asbru.cli.reporting import write_lines
-from asbru.cli.verify import SeedOption
 from asbru.source.files import make_folder
 
 
 def precision_command(
+    *,
     files: Annotated[
         list[Path],
         typer.Argument(metavar="FILE...", help="The files of one program.", readable=False),
     ],
-    scene: run.SceneOption = None,
-    size: run.SizeOption = None,
-    uniform: run.UniformOption = None,
-    texture: run.TextureOption = None,
-    seed: SeedOption = 0,
+    drawn: shared.SceneFlags,
+    seed: shared.SeedOption = 0,
     top: Annotated[int, typer.Option(min=0, metavar="N", help="How many lossy lines to name.")] = 5,
     output: Annotated[
         Path,
@@ -42,19 +38,12 @@ def precision_command(
             min=0, metavar="STEPS", help="Exit 1 on an overflow, or an error above this, of 255."
         ),
     ] = None,
-    output_format: run.FormatOption = run.Format.text,
+    output_format: shared.FormatOption = shared.Format.text,
     core: shared.CoreOption = shared.DEFAULT_CORE,
-    defines: shared.DefineOption = None,
-    include_dirs: shared.IncludeOption = None,
-    stage: shared.StageOption = None,
+    flags: shared.SourceFlags,
     link: Annotated[
         bool, typer.Option("--link", help="Accepted; the files are always linked.")
     ] = True,
-    vulkan: shared.VulkanOption = False,
-    opengl: shared.OpenGlOption = False,
-    state: shared.StateOption = None,
-    entry: shared.EntryOption = None,
-    specs: shared.SpecOption = None,
 ) -> None:
     """Run mediump and float16 in 32 and 16 bits; name the lines that overflow or lose most.
 
@@ -67,28 +56,10 @@ def precision_command(
     from asbru.analysis.report.text.terminal import harmless
     from asbru.cli.batches import find_programs
     from asbru.execute.resources.pictures import write_png
-    from asbru.execute.run import Settings
 
-    options = shared.make_options(
-        core,
-        0,
-        defines,
-        include_dirs,
-        stage=stage,
-        vulkan=vulkan,
-        opengl=opengl,
-        state=state,
-        entry=entry,
-        specs=specs,
-    )
-    settings = Settings(
-        scene=scene,
-        size=run.parse_size(size) if size else None,
-        uniforms=dict(map(run.parse_uniform, uniform or [])),
-        textures=dict(map(run.parse_texture, texture or [])),
-    )
+    options = flags.options(core, level=0)
     program = find_programs(files, options, link=True)[0]
-    report = analyse_precision(options, settings, program, top, seed)
+    report = analyse_precision(options, drawn.settings(), program, top, seed)
     stem = program.path.stem.strip("<>")
     pictures = {name: output / f"{stem}.{name}.png" for name in report.pictures}
     if pictures:
@@ -96,7 +67,7 @@ def precision_command(
     for name, path in pictures.items():
         write_png(path, report.pictures[name])
     failure = "" if fail_above is None else report.failure(fail_above)
-    if output_format is run.Format.json:
+    if output_format is shared.Format.json:
         paths = {name: str(path) for name, path in pictures.items()}
         head = {"version": VERSION, "file": program.name}
         print_json_line(head | asdict(report) | {"pictures": paths, "failure": failure})

@@ -9,9 +9,8 @@ from typing import Annotated
 
 import typer
 
-from asbru.cli.options import JobsOption
+from asbru.cli.options import Format, FormatOption, JobsOption
 from asbru.cli.output import EXIT_FAILED, EXIT_OK, print_failure, print_json_line
-from asbru.cli.run import Format, FormatOption
 from asbru.source.diagnostics import SourceError
 
 

@@ -10,35 +10,24 @@ import typer
 
 from asbru.cli import options as shared
 from asbru.cli.output import write_output
-from asbru.cli.verify import NirOnlyOption, SeedOption, TrialsOption
+from asbru.cli.verify import NirOnlyOption, TrialsOption
 
 
 def reduce_command(
+    *,
     file: Annotated[
         Path, typer.Argument(help="GLSL, SPIR-V, .nir or .shader_test.", readable=False)
     ],
-    output: Annotated[
-        Path | None,
-        typer.Option("-o", "--output", metavar="OUT", help="By default the result is printed."),
-    ] = None,
+    output: shared.OutputOption = None,
     attempts: Annotated[
         int, typer.Option(min=1, metavar="N", help="The most smaller programs to try.")
     ] = 2000,
-    seed: SeedOption = 0,
+    seed: shared.SeedOption = 0,
     trials: TrialsOption = 32,
     nir_only: NirOnlyOption = False,
     core: shared.CoreOption = shared.DEFAULT_CORE,
     level: shared.LevelOption = shared.DEFAULT_LEVEL,
-    defines: shared.DefineOption = None,
-    include_dirs: shared.IncludeOption = None,
-    stage: shared.StageOption = None,
-    vulkan: shared.VulkanOption = False,
-    opengl: shared.OpenGlOption = False,
-    state: shared.StateOption = None,
-    entry: shared.EntryOption = None,
-    specs: shared.SpecOption = None,
-    pilot: shared.PilotOption = False,
-    validate: shared.ValidateOption = False,
+    flags: shared.CompileFlags,
 ) -> None:
     """Shrink a program that fails `verify` or crashes the compiler. SPIR-V gives NIR text.
 
@@ -52,20 +41,7 @@ def reduce_command(
 
     if file.is_dir():
         raise typer.BadParameter("give one file, not a folder", param_hint="FILE")
-    options = shared.make_options(
-        core,
-        level,
-        defines,
-        include_dirs,
-        stage=stage,
-        vulkan=vulkan,
-        opengl=opengl,
-        state=state,
-        entry=entry,
-        specs=specs,
-        pilot=pilot,
-        validate=validate,
-    )
+    options = flags.options(core, level)
     program = find_programs([file], options, link=True)[0]
     if output is not None:
         check_not_input(output)

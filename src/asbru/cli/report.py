@@ -12,14 +12,7 @@ import typer
 
 from asbru.cli import options as shared
 from asbru.cli.output import EXIT_OK
-from asbru.cli.reporting import (
-    Batch,
-    CoresOption,
-    LoopCountOption,
-    OutputOption,
-    chosen_cores,
-    write_lines,
-)
+from asbru.cli.reporting import Batch, write_lines
 from asbru.source.diagnostics import printable
 
 if TYPE_CHECKING:
@@ -31,7 +24,7 @@ if TYPE_CHECKING:
 _HINT: Final = "--lines gives each line's cost; --advice tries changes and measures them."
 
 
-class Form(StrEnum):
+class ReportFormat(StrEnum):
     text = "text"
     json = "json"
     shader_db = "shader-db"
@@ -60,14 +53,15 @@ def _show_schema(wanted: bool) -> None:
 
 
 def report_command(
+    *,
     files: shared.FilesArgument,
-    form: Annotated[
-        Form,
+    format: Annotated[
+        ReportFormat,
         typer.Option(
             "--format", metavar="FORM", help="text, json, shader-db, or html: one offline page."
         ),
-    ] = Form.text,
-    output: OutputOption = None,
+    ] = ReportFormat.text,
+    output: shared.OutputOption = None,
     lines: Annotated[
         bool, typer.Option("--lines", help="Show cycles and live registers for each line.")
     ] = False,
@@ -78,7 +72,7 @@ def report_command(
             help="Try changes, measuring each by compiling again. On for one program's html.",
         ),
     ] = None,
-    loop_count: LoopCountOption = None,
+    loop_count: shared.LoopCountOption = None,
     sort: Annotated[
         Order | None,
         typer.Option(
@@ -92,19 +86,11 @@ def report_command(
             "--schema", callback=_show_schema, is_eager=True, help="Print the JSON schema."
         ),
     ] = False,
-    cores: CoresOption = None,
+    cores: shared.CoresOption = None,
     level: shared.LevelOption = shared.DEFAULT_LEVEL,
-    defines: shared.DefineOption = None,
-    include_dirs: shared.IncludeOption = None,
-    stage: shared.StageOption = None,
+    flags: shared.CompileFlags,
     link: shared.LinkOption = False,
     variants: shared.VariantsOption = None,
-    vulkan: shared.VulkanOption = False,
-    opengl: shared.OpenGlOption = False,
-    state: shared.StateOption = None,
-    entry: shared.EntryOption = None,
-    specs: shared.SpecOption = None,
-    pilot: shared.PilotOption = False,
     jobs: shared.JobsOption = 0,
     no_cache: shared.NoCacheOption = False,
     watch: shared.WatchOption = False,
@@ -124,23 +110,11 @@ def report_command(
     from asbru.cli.batches import input_rounds
     from asbru.driver.inputs import find_inputs
 
-    options = shared.make_options(
-        shared.DEFAULT_CORE,
-        level,
-        defines,
-        include_dirs,
-        stage=stage,
-        vulkan=vulkan,
-        opengl=opengl,
-        state=state,
-        entry=entry,
-        specs=specs,
-        pilot=pilot,
-    )
-    targets = [replace(options, core=core) for core in chosen_cores(cores)]
-    if form is Form.shader_db and len(targets) > 1:
+    options = flags.options(level=level)
+    targets = [replace(options, core=core) for core in shared.chosen_cores(cores)]
+    if format is ReportFormat.shader_db and len(targets) > 1:
         raise typer.BadParameter("shader-db's lines are for one GPU", param_hint="-c")
-    if form is Form.html and output is None and sys.stdout.isatty():
+    if format is ReportFormat.html and output is None and sys.stdout.isatty():
         raise typer.BadParameter("html needs a file to go to", param_hint="-o")
     status = EXIT_OK
     for changed in input_rounds(files, options, link, variants, watch):
@@ -149,21 +123,29 @@ def report_command(
         batch = Batch(inputs, targets, jobs, cluster)
         is_many = not link and (len(inputs) > len(files) or any(path.is_dir() for path in files))
         order = sort or (Order.cycles if is_many else None)
-        is_summary = order is not None and form is Form.text and not (lines or advice)
+        is_summary = order is not None and format is ReportFormat.text and not (lines or advice)
         # A bar would be torn by text that comes to the terminal as it is ready.
-        streams = form in (Form.text, Form.shader_db) and not is_summary and output is None
+        streams = (
+            format in (ReportFormat.text, ReportFormat.shader_db)
+            and not is_summary
+            and output is None
+        )
         batch.shows_progress = not (streams and sys.stdout.isatty())
         request = Request(
             loop_count=loop_count,
             lines=lines,
-            advice=form is Form.html and len(inputs) == 1 if advice is None else advice,
+            advice=format is ReportFormat.html and len(inputs) == 1 if advice is None else advice,
             uniform_work=not is_summary,
             use_cache=not no_cache,
         )
-        if form is Form.text:
+        if format is ReportFormat.text:
             write_lines(output, _text(batch, request, order, is_summary))
         else:
-            writer = {Form.json: _json, Form.shader_db: _shader_db, Form.html: _html}[form]
+            writer = {
+                ReportFormat.json: _json,
+                ReportFormat.shader_db: _shader_db,
+                ReportFormat.html: _html,
+            }[format]
             write_lines(output, writer(batch, request))
         status = batch.status
     raise typer.Exit(status)

@@ -1,4 +1,4 @@
-"""What the commands that make reports share: options, batches over GPUs, and output."""
+"""What the commands that make reports share: batches over GPUs, and output."""
 
 from __future__ import annotations
 
@@ -7,13 +7,9 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-import typer
-
-from asbru.cli import options as shared
 from asbru.cli.output import EXIT_OK, print_failure, write_output
-from asbru.isa.gpus import GPUS
 
 if TYPE_CHECKING:
     from asbru.analysis.report.build import Request
@@ -23,39 +19,6 @@ if TYPE_CHECKING:
     from asbru.driver.options import Options
 
 Value = TypeVar("Value")
-
-LoopCountOption = Annotated[
-    int | None,
-    typer.Option(
-        "--loop-count",
-        min=1,
-        max=1_000_000,
-        metavar="N",
-        help="Take loops of unknown length to run N times.",
-    ),
-]
-OutputOption = Annotated[
-    Path | None,
-    typer.Option("-o", "--output", metavar="FILE", help="Write here, not to standard output."),
-]
-CoresOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "-c",
-        "--core",
-        metavar="GPU",
-        help="Mali-G71, G72, G31, G51, G52 (the default), G76, or all. It may be repeated.",
-        autocompletion=shared.complete_core,
-        rich_help_panel="Compiling",
-    ),
-]
-
-
-def chosen_cores(names: list[str] | None) -> list[str]:
-    """Short names, each once."""
-    if any(name.lower() == "all" for name in names or []):
-        return [gpu.short_name for gpu in GPUS]
-    return list(dict.fromkeys(map(shared.check_core, names or [shared.DEFAULT_CORE])))
 
 
 class Batch:

@@ -8,6 +8,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeVar
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple, TypeVar
 import typer
 
 from asbru.cli import options as shared
+from asbru.cli.options import Format
 from asbru.cli.output import EXIT_FAILED, EXIT_OK, print_failure, print_json_line
 from asbru.source.diagnostics import printable
 from asbru.source.files import make_folder, protect, write_file
@@ -26,29 +28,11 @@ if TYPE_CHECKING:
 _Item = TypeVar("_Item")
 
 
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-
-
 class Engine(StrEnum):
     bifrost = "bifrost"
     nir = "nir"
 
 
-FormatOption = Annotated[Format, typer.Option("--format", help="json prints one object a line.")]
-SceneOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Use this scene, not the one beside the input.")
-]
-SizeOption = Annotated[
-    str | None, typer.Option(metavar="WxH", help="Draw one quad over a window of this size.")
-]
-UniformOption = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=X[,Y...]", help="Set a uniform.")
-]
-TextureOption = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=FILE", help="Give a sampler a picture.")
-]
 PngOption = Annotated[
     Path | None,
     typer.Option(metavar="OUT", help="Save the picture: a file, or a folder for several inputs."),
@@ -62,33 +46,22 @@ TraceOption = Annotated[
 
 
 def run_command(
+    *,
     files: shared.FilesArgument,
     engine: Annotated[
         Engine, typer.Option(help="Simulate the machine code, or interpret the optimised NIR.")
     ] = Engine.bifrost,
-    scene: SceneOption = None,
-    size: SizeOption = None,
-    uniform: UniformOption = None,
-    texture: TextureOption = None,
+    drawn: shared.SceneFlags,
     png: PngOption = None,
     record: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write a capture, NAME.GPU.json.gz, here.")
     ] = None,
     trace: TraceOption = None,
-    format: FormatOption = Format.text,
+    format: shared.FormatOption = Format.text,
     core: shared.CoreOption = shared.DEFAULT_CORE,
     level: shared.LevelOption = shared.DEFAULT_LEVEL,
-    defines: shared.DefineOption = None,
-    include_dirs: shared.IncludeOption = None,
-    stage: shared.StageOption = None,
+    flags: shared.CompileFlags,
     link: shared.LinkOption = False,
-    vulkan: shared.VulkanOption = False,
-    opengl: shared.OpenGlOption = False,
-    state: shared.StateOption = None,
-    entry: shared.EntryOption = None,
-    specs: shared.SpecOption = None,
-    pilot: shared.PilotOption = False,
-    validate: shared.ValidateOption = False,
     jobs: shared.JobsOption = 0,
     no_cache: shared.NoCacheOption = False,
 ) -> None:
@@ -100,30 +73,14 @@ def run_command(
     asbru run --link lit.vert lit.frag --scene lit.scene.json --trace 40,25
     """
     from asbru.cli.batches import find_programs
-    from asbru.execute.run import Settings, data_files, run_input
+    from asbru.execute.run import data_files, run_input
 
     if record and engine is Engine.nir:
         raise typer.BadParameter("only machine code can be recorded", param_hint="--record")
-    options = shared.make_options(
-        core,
-        level,
-        defines,
-        include_dirs,
-        stage=stage,
-        vulkan=vulkan,
-        opengl=opengl,
-        state=state,
-        entry=entry,
-        specs=specs,
-        pilot=pilot,
-        validate=validate,
-    )
-    settings = Settings(
+    options = flags.options(core, level)
+    settings = replace(
+        drawn.settings(),
         engine="nir" if engine is Engine.nir else "bifrost",
-        scene=scene,
-        size=parse_size(size) if size else None,
-        uniforms=dict(map(parse_uniform, uniform or [])),
-        textures=dict(map(parse_texture, texture or [])),
         record=record is not None,
         trace=_parse_trace(trace, format) if trace else None,
         picture=png is not None,
@@ -145,10 +102,10 @@ def replay_command(
             metavar="CAPTURE...", help="NAME.GPU.json.gz files, or folders of them.", readable=False
         ),
     ],
-    scene: SceneOption = None,
+    scene: shared.SceneOption = None,
     png: PngOption = None,
     trace: TraceOption = None,
-    format: FormatOption = Format.text,
+    format: shared.FormatOption = Format.text,
     jobs: shared.JobsOption = 0,
 ) -> None:
     """Simulate captured machine code, and check it by the test or scene of the same name.
@@ -261,35 +218,6 @@ def _text_line(name: str, result: RunResult) -> str:
     work = f": {counts.tuples:,} tuples in {counts.clauses:,} clauses" if counts.tuples else ""
     pilot = f", and {result.pilot.tuples:,} tuples in pilots" if result.pilot.tuples else ""
     return f"{result.result}  {name}{work}{pilot}"
-
-
-def _split(text: str, option: str) -> tuple[str, str]:
-    name, _, value = text.partition("=")
-    if not name or not value:
-        raise typer.BadParameter(f"'{text}' is not NAME=VALUE", param_hint=option)
-    return name, value
-
-
-def parse_uniform(text: str) -> tuple[str, list[float]]:
-    name, value = _split(text, "--uniform")
-    words = re.split(r"[\s,]+", value.strip())
-    try:
-        return name, [float({"true": "1", "false": "0"}.get(word, word)) for word in words]
-    except ValueError:
-        message = f"'{value}' is not a list of numbers"
-        raise typer.BadParameter(message, param_hint="--uniform") from None
-
-
-def parse_texture(text: str) -> tuple[str, Path]:
-    name, path = _split(text, "--texture")
-    return name, Path(path)
-
-
-def parse_size(text: str) -> tuple[int, int]:
-    found = re.fullmatch(r"(\d{1,9})(?:[xX,](\d{1,9}))?", text)
-    if not found:
-        raise typer.BadParameter(f"'{text}' is not a size such as 640x360", param_hint="--size")
-    return int(found[1]), int(found[2] or found[1])
 
 
 def _parse_trace(text: str, format: Format) -> Trace:

@@ -9,15 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from asbru.cli import options as shared
+from asbru.cli.options import Format
 from asbru.cli.output import EXIT_FAILED, EXIT_OK, print_failure, print_json_line
-from asbru.cli.run import Format, FormatOption
-from asbru.isa.gpus import GPUS
 from asbru.source.diagnostics import printable
 
 if TYPE_CHECKING:
     from asbru.analysis.verify.verifier import Verdict
 
-SeedOption = Annotated[int, typer.Option(min=0, metavar="N", help="Picks the random inputs.")]
 TrialsOption = Annotated[
     int, typer.Option(min=1, max=72, metavar="N", help="The most sets of inputs to compare on.")
 ]
@@ -27,39 +25,19 @@ NirOnlyOption = Annotated[
 
 
 def verify_command(
+    *,
     files: shared.FilesArgument,
-    cores: Annotated[
-        list[str] | None,
-        typer.Option(
-            "-c",
-            "--core",
-            metavar="GPU",
-            help="A GPU, or all; may be repeated. The default is Mali-G52.",
-            autocompletion=shared.complete_core,
-        ),
-    ] = None,
+    cores: shared.CoresOption = None,
     levels: Annotated[
-        list[int] | None,
-        typer.Option(
-            "-O", min=0, max=3, metavar="LEVEL", help="May be repeated. The default is 2."
-        ),
+        list[int] | None, shared.level_option(help="May be repeated. The default is 2.")
     ] = None,
-    seed: SeedOption = 0,
+    seed: shared.SeedOption = 0,
     trials: TrialsOption = 32,
     nir_only: NirOnlyOption = False,
-    output_format: FormatOption = Format.text,
-    defines: shared.DefineOption = None,
-    include_dirs: shared.IncludeOption = None,
-    stage: shared.StageOption = None,
+    output_format: shared.FormatOption = Format.text,
+    flags: shared.CompileFlags,
     link: shared.LinkOption = False,
     variants: shared.VariantsOption = None,
-    vulkan: shared.VulkanOption = False,
-    opengl: shared.OpenGlOption = False,
-    state: shared.StateOption = None,
-    entry: shared.EntryOption = None,
-    specs: shared.SpecOption = None,
-    pilot: shared.PilotOption = False,
-    validate: shared.ValidateOption = False,
     jobs: shared.JobsOption = 0,
     no_cache: Annotated[bool, typer.Option("--no-cache", hidden=True)] = False,
     cluster: shared.ClusterOption = None,
@@ -74,23 +52,9 @@ def verify_command(
     from asbru.cli.batches import outcomes
     from asbru.driver.inputs import find_inputs
 
-    names = [gpu.name for gpu in GPUS] if "all" in (cores or ()) else cores
     targets = [
-        shared.make_options(
-            core,
-            level,
-            defines,
-            include_dirs,
-            stage=stage,
-            vulkan=vulkan,
-            opengl=opengl,
-            state=state,
-            entry=entry,
-            specs=specs,
-            pilot=pilot,
-            validate=validate,
-        )
-        for core in names or [shared.DEFAULT_CORE]
+        flags.options(core, level)
+        for core in shared.chosen_cores(cores)
         for level in levels or [shared.DEFAULT_LEVEL]
     ]
     inputs = find_inputs(files, link, variants)
