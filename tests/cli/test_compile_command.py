@@ -10,9 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import asbru
-from asbru.cli import output
 from asbru.cli.app import app
-from asbru.passes.control import inline
 
 GOOD = "uniform mediump float k;\nvoid main() { gl_FragColor = vec4(k * 3.0); }\n"
 BAD = "void main() {\n  gl_FragColor = x;\n}\n"
@@ -89,13 +87,21 @@ def test_wrong_usage_exits_2(option):
     assert invoke(f"compile good.frag {option}").exit_code == 2
 
 
-def test_a_bug_exits_3_and_says_how_to_show_it(monkeypatch):
-    monkeypatch.setattr(inline, "inline_functions", lambda shader: shader.functions[9])
-    output._ask_for_a_report.cache_clear()
-    result = invoke("compile good.frag")
-    assert result.exit_code == 3
+def test_a_bug_exits_3_and_says_once_how_to_show_it():
+    script = """
+from asbru.cli.app import main
+from asbru.passes.control import inline
+inline.inline_functions = lambda shader: shader.functions[9]
+main()
+"""
+    Path("other.frag").write_text(GOOD)
+    arguments = ["compile", "good.frag", "other.frag", "-j1", "--no-cache"]
+    result = subprocess.run(
+        [sys.executable, "-c", script, *arguments], capture_output=True, text=True
+    )
+    assert result.returncode == 3
     assert "good.frag: internal error in driver.compile: IndexError" in result.stderr
-    assert "ASBRU_TRACEBACK=1 " in result.stderr
+    assert result.stderr.count("ASBRU_TRACEBACK=1 ") == 1
     assert "Traceback" not in result.stderr
 
 

@@ -18,7 +18,7 @@ from asbru.cli.compile import compile_command
 from asbru.cli.diff import diff_command
 from asbru.cli.opt import opt_command
 from asbru.cli.options import spread_flags
-from asbru.cli.output import EXIT_FAILED, print_failure
+from asbru.cli.output import EXIT_BUG, EXIT_FAILED, ask_for_a_report, print_failure
 from asbru.cli.precision import precision_command
 from asbru.cli.prove import prove_command
 from asbru.cli.reduce import reduce_command
@@ -75,6 +75,15 @@ def _asbru(
 
 def run_guarded(command: Callable[[], object]) -> NoReturn:
     """Run a program's main function, so that no way of failing shows a traceback."""
+    try:
+        _run(command)
+    except SystemExit as stop:
+        if stop.code == EXIT_BUG:
+            ask_for_a_report()
+        raise
+
+
+def _run(command: Callable[[], object]) -> NoReturn:
     # Most objects live as long as their compile, so a batch collects between inputs instead.
     gc.set_threshold(1_000_000, 2, 10)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))

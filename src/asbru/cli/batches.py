@@ -84,7 +84,7 @@ def with_progress(items: Iterable[Value], total: int) -> Iterator[Value]:
 
 
 def _with_contents(program: Input) -> Input:
-    """Workers on other machines are sent the files. A missing one still fails alone, later."""
+    """The program with its files' bytes, to send to a remote worker. A missing file fails there."""
     try:
         return replace(program, files=tuple(InputFile(f.path, f.read()) for f in program.files))
     except SourceError:

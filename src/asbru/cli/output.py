@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import shlex
 import sys
@@ -33,13 +32,12 @@ def print_failure(failure: Failure) -> int:
     print(failure.message, file=sys.stderr)
     if os.environ.get("ASBRU_TRACEBACK"):
         print(failure.details, end="", file=sys.stderr)
-    else:
-        _ask_for_a_report()
     return EXIT_BUG
 
 
-@functools.cache  # Once is enough, however many files of a batch meet the bug.
-def _ask_for_a_report() -> None:
+def ask_for_a_report() -> None:
+    if os.environ.get("ASBRU_TRACEBACK"):
+        return
     command = shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]])
     if len(command) > 300:
         command = "(the same command, on that file alone)"

@@ -143,7 +143,7 @@ class _Output(NamedTuple):
 
 
 def _outputs(inputs: list[tuple[str, str]], png: Path | None, record: Path | None) -> list[_Output]:
-    """`inputs` has the name of each, and the stem that its files are named after."""
+    """Plans the output files. `inputs` has each input's name, and the stem of its files."""
     pictures = png if png and (len(inputs) > 1 or png.is_dir()) else None
     if pictures and pictures.suffix.lower() == ".png":
         raise typer.BadParameter("several pictures need a folder", param_hint="--png")

@@ -36,7 +36,7 @@ COMPARISONS: Final[dict[str, Callable[[Floats, Floats], Mask]]] = {
 
 
 def one(kind: Kind) -> int:
-    """The bits of 1 in this kind."""
+    """The bit pattern of 1 as a float or as an integer."""
     return FLOAT_ONE if kind == "f32" else 1
 
 

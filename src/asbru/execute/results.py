@@ -59,7 +59,10 @@ class RunResult:
 
 
 def judge(prepare: Callable[[], tuple[Playable, Device]], gpu: Gpu, picture: bool) -> RunResult:
-    """Play to the end. Bad input raises `SourceError`; all else is in the result."""
+    """Runs a script or scene to its end.
+
+    Bad input raises `SourceError`; all else is in the result.
+    """
     try:
         playable, device = prepare()
         context = playable.start(device)
@@ -84,7 +87,7 @@ def excused_skip(test: ShaderTest, cause: str) -> RunResult | None:
 
 
 def _blank_draw_warnings(gpu: Gpu, context: Context) -> Iterator[str]:
-    """The usual cause is a matrix or a threshold that was left at zero."""
+    """Warns of draws that wrote no pixel, usually for a matrix that was left at zero."""
     unset = listed(context.uniforms.unset())
     hint = f"; uniforms left unset: {unset}" if unset else ""
     outcomes = {

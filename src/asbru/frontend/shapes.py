@@ -1,4 +1,4 @@
-"""Questions about types."""
+"""Predicates on types, and their decomposition into parts."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def is_basic(type: Type) -> bool:
 
 
 def is_vector(type: Type) -> bool:
-    """Scalars count."""
+    """Whether it is a vector or a scalar."""
     return type.columns == 1 and is_basic(type)
 
 
@@ -53,7 +53,7 @@ def contains(type: Type, bases: tuple[str, ...]) -> bool:
 
 
 def scalar_count(type: Type) -> int:
-    """An unsized array counts as one element."""
+    """The scalars in a type. An unsized array counts as one element."""
     if type.base == "array":
         return max(type.length, 1) * scalar_count(type.inner)
     if type.base == "struct":

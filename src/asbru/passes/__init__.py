@@ -1,1 +1,4 @@
-"""NIR to NIR, one pass a file. Private."""
+"""The NIR optimiser, one pass to a file.
+
+`pipeline` has their order, and `tuning` their thresholds.
+"""

@@ -41,7 +41,7 @@ def is_constant(value: Instr, pattern: int) -> bool:
 
 
 def needs_neighbours(instr: Instr) -> bool:
-    """Whether it takes derivatives, and so may not move into control flow."""
+    """Whether it takes derivatives, and so must not move into divergent control flow."""
     op = instr.op
     if op.kind == TEXTURE:
         return op.name in ("tex", "txb", "lod")
@@ -80,7 +80,7 @@ def bodies(node: Node) -> list[list[Node]]:
 
 
 def append_node(body: list[Node], node: Node) -> None:
-    """Two blocks in a row become the later one, since phis name the blocks that they leave."""
+    """Appends a node. Two adjacent blocks merge into the later one, which phis may name."""
     if body and isinstance(node, Block):
         last = body[-1]
         if isinstance(last, Block):
@@ -97,7 +97,7 @@ def append_before_jump(block: Block, instrs: list[Instr]) -> None:
 
 
 def contains_jump(body: list[Node], jump: Op) -> bool:
-    """Jumps in inner loops do not count."""
+    """Whether the nodes hold this jump, outside inner loops."""
     for node in body:
         if isinstance(node, If) and (
             contains_jump(node.then_body, jump) or contains_jump(node.else_body, jump)
@@ -107,7 +107,7 @@ def contains_jump(body: list[Node], jump: Op) -> bool:
 
 
 def count_uses(function: Function) -> None:
-    """For a pass that needs `uses` to be true, and not just a hint."""
+    """Recomputes each value's `uses`, which other passes keep only roughly right."""
     everything = nodes(function.body)
     instrs = [instr for node in everything if isinstance(node, Block) for instr in node.instrs]
     for instr in instrs:

@@ -118,6 +118,15 @@ class ProgramInterface(Struct, omit_defaults=True):
     api: Literal["opengl", "vulkan"] = "opengl"
     state: dict[str, int] = {}
 
+    def reserve(self, size: int, alignment: int, limit: int) -> int | None:
+        """Adds `size` bytes to the default block. Returns their offset, or None past `limit`."""
+        block = self.uniform_blocks[0]
+        offset = -(-block.size // alignment) * alignment
+        if offset + size > limit:
+            return None
+        block.size = offset + size
+        return offset
+
 
 def check_interface(interface: ProgramInterface) -> None:
     """Raise ValueError if a stored interface is past a limit, or overruns a block."""

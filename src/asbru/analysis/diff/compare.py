@@ -27,7 +27,10 @@ class Figures(NamedTuple):
 
 
 class Change(NamedTuple):
-    """`by_total`: a loop of unknown length, on either side, is counted once."""
+    """One shader's old and new figures.
+
+    With `by_total`, one side has a loop of unknown length, so loops are counted once on both.
+    """
 
     name: str
     old: Figures
@@ -36,19 +39,19 @@ class Change(NamedTuple):
 
     @property
     def growth(self) -> float:
-        """Of the bound pipeline's cycles, in percent."""
+        """The growth of the bound pipeline's cycles, in percent."""
         return growth(self.old.cycles.most, self.new.cycles.most)
 
     @property
     def setbacks(self) -> list[str]:
-        """What fails a check however few cycles it adds."""
+        """The regressions that fail a check however few cycles they add."""
         more_spills = self.new.spills > self.old.spills
         fewer_threads = self.new.occupancy_percent < self.old.occupancy_percent
         return ["new spills"] * more_spills + ["lost occupancy"] * fewer_threads
 
     @property
     def verdict(self) -> Verdict:
-        """Pipelines that are not the bound decide only if nothing else has changed."""
+        """Better, worse or unchanged. Pipelines other than the bound one only break ties."""
         if self.setbacks or self.growth > 0:
             return "hurt"
         if self.growth < 0 or self._replace(old=self.new, new=self.old).setbacks:
@@ -98,7 +101,7 @@ class Comparison:
     broken: list[Absence] = field(default_factory=list)
 
     def with_verdict(self, verdict: Verdict) -> list[Change]:
-        """The largest change first."""
+        """The changes with this verdict, the largest first."""
         found = [change for change in self.changes if change.verdict == verdict]
         return sorted(found, key=lambda change: (not change.setbacks, -abs(change.growth)))
 
@@ -160,7 +163,7 @@ def _compare_stages(comparison: Comparison, title: str, before: Report, after: R
 
 
 def _changes(title: str, before: ShaderReport, after: ShaderReport) -> Iterator[Change]:
-    """A vertex shader that splits differently now is compared as a whole."""
+    """Pairs up two shaders' parts. A vertex shader that now splits differently is one change."""
     if [part.name for part in before.parts] == [part.name for part in after.parts]:
         for old, new in zip(before.parts, after.parts, strict=True):
             label = labels.part_label(after.stage, new.name)

@@ -1,4 +1,4 @@
-"""Which old program is which new one, when the two sides were kept in different places."""
+"""Matches old programs to new ones by name, when the two sides are in different folders."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def _parse(text: str) -> _Name:
 
 
 def _depths(side: dict[str, _Name]) -> range:
-    """From none to all of the folders that every file shares."""
+    """How many leading folders may be dropped: from none to all that every file shares."""
     folders = [path[:-1] for name in side.values() for path in name.paths]
     shared = [len(set(level)) == 1 for level in zip(*folders, strict=False)]
     return range([*shared, False].index(False) + 1)

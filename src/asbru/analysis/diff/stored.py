@@ -1,4 +1,4 @@
-"""The sides of a comparison that are JSON reports, and what they decide for the other side."""
+"""Reads the sides of a diff that are JSON reports, whose settings the other side then follows."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class StoredReports:
         return Settings(first.level if level is None else level, pilot or first.pilot, loop_count)
 
     def cores(self) -> list[str]:
-        """Those of the first report, if there is one."""
+        """The GPUs of the first report, if there is one."""
         return next(map(self._cores_in, self._documents), [])
 
     def reports(self, path: Path, cores: list[str]) -> list[Report]:

@@ -206,7 +206,7 @@ class _Experiment:
         return Loss(float(steps.mean()), float(steps.max()), float((steps > 1).mean()))
 
     def _worst_lines(self, total: Loss, top: int) -> dict[Line, Loss]:
-        """Halves the worst group of lines until it is one line, so that few runs are needed."""
+        """Bisects the group of lines that loses most, so that few runs are needed."""
         found: dict[Line, Loss] = {}
         groups = [(-total.mean, sorted(self._texts), total)]
         while groups and len(found) < top:
@@ -223,7 +223,7 @@ class _Experiment:
 
 
 def _shown(picture: Floats) -> Floats:
-    """What a display makes of colours. NaN is black."""
+    """Colours as a display shows them: clamped, with NaN as black."""
     return np.fmin(np.fmax(picture, np.float32(0)), np.float32(1))
 
 

@@ -1,4 +1,4 @@
-"""What a program is run on when its precision is examined."""
+"""Generates inputs for `asbru precision`, for a program that has no scene."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ class GeneratedQuad:
         return context
 
     def play(self, device: Device, context: Context, probing: bool = True) -> str | None:
-        """The attribute that is named as a position, or else the first, gets the corners."""
+        """Draws. The corners go to the attribute named as a position, or else the first."""
         names = [each.name for each in device.interface.attributes] if device.interface else []
         position = next(filter(_POSITION_NAME.search, names), names[0] if names else "")
         arrays: VertexArrays = {(name, 0): _CORNERS for name in (*names, "piglit_texcoord")}

@@ -1,4 +1,4 @@
-"""What a rule claims at one width, stated once for the solver and for the interpreter."""
+"""The proof obligation of a rule at one width, shared by the solver and the interpreter."""
 
 from __future__ import annotations
 
@@ -100,7 +100,7 @@ class Claim:
         return term in self._floats
 
     def value(self, term: Term, domain: Domain[V], known: dict[Term, V]) -> V:
-        """`known` starts with the variables, and gains every subterm."""
+        """Evaluates a term. `known` starts with the variables, and gains every subterm."""
         if term not in known:
             if isinstance(term, Literal):
                 known[term] = domain.constant(term.pattern(self.bits(term)), self.bits(term))

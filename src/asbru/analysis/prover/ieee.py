@@ -78,7 +78,7 @@ def _maximum(a: Symbol, b: Symbol) -> Symbol:
 
 
 def _truncate(a: Symbol, bits: int, is_signed: bool) -> Symbol:
-    """Saturates, as constant folding does."""
+    """Converts a float to an integer, saturating as constant folding does."""
     limit = 1 << (bits - is_signed)
     lowest = -limit if is_signed else 0
     roomy = z3.fpFPToFP(_NEAREST, a, _ROOMY)

@@ -117,7 +117,7 @@ class RealDomain:
         raise NoRealMeaningError
 
     def _new_unknown(self) -> Symbol:
-        """Each gets a fact. Z3's own fresh names would depend on the rules that came before."""
+        """A fresh real. Z3's own fresh names would depend on the rules proved earlier."""
         return z3.Real(f"unknown{len(self.facts)}")
 
     def _quotient(self, a: Symbol, b: Symbol) -> Partial:

@@ -1,4 +1,4 @@
-"""Putting a claim to Z3. Work is bounded in steps, so verdicts do not vary with load."""
+"""Asks Z3 to prove a claim. Work is bounded in steps, so verdicts do not vary with load."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _SHIFTS: Final = (ops.ishl, ops.ishr, ops.ushr)
 
 
 def solve(claim: Claim, effort: int) -> Answer:
-    """Inputs that refute the claim, confirmed by running it, or else a word."""
+    """A counterexample, confirmed by running it; else whether the claim was proved."""
     if claim.over_reals:
         try:
             return _solve_over_reals(claim, _REAL_STEPS * effort)
@@ -72,7 +72,7 @@ def _solve_cases(claim: Claim, cases: Iterator[dict[Term, Symbol]], steps: int) 
 
 
 def _cases(claim: Claim, finely: bool) -> Iterator[dict[Term, Symbol]]:
-    """Between them, the cases cover every input."""
+    """A case split that covers every input."""
     choices: list[list[Symbol]] = []
     count = 1
     for variable in claim.variables:
@@ -85,7 +85,7 @@ def _cases(claim: Claim, finely: bool) -> Iterator[dict[Term, Symbol]]:
 
 
 def _split(claim: Claim, variable: Variable, whole: Symbol) -> list[Symbol]:
-    """Fixes the few bits that stand between the solver and seeing two circuits as one."""
+    """Splits on the few bits that keep the solver from seeing two circuits as equal."""
     bits = whole.size()
     if bits == 1:
         return [z3.BitVecVal(value, 1) for value in (0, 1)]

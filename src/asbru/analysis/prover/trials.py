@@ -1,4 +1,4 @@
-"""Running a claim in the interpreter: on one counterexample, on every input, or on samples."""
+"""Tests a claim in the interpreter: on one counterexample, on every input, or on samples."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What became of each rule, and the totals."""
+"""The prover's verdict on each rule, and the totals."""
 
 from __future__ import annotations
 

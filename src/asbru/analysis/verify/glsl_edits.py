@@ -1,4 +1,7 @@
-"""Ways to make GLSL text smaller, from the boldest to the finest. Most results do not compile."""
+"""Edits that shrink GLSL text, for `reduce`, from the largest to the finest.
+
+Most do not compile.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ _ASSIGNED: Final = re.compile(r"(?:\breturn\b|(?<![<>=!])=(?!=))([^;{}\n]+);")
 
 
 def tidy(text: str) -> str:
-    """Without comments and blank lines."""
+    """The text without comments and blank lines."""
     lines = (line.rstrip() for line in _COMMENT.sub(" ", text).split("\n"))
     return "".join(f"{line}\n" for line in lines if line)
 
@@ -38,7 +41,7 @@ def _line_start(text: str, position: int) -> int:
 
 
 def _drop_blocks(text: str) -> list[Edit]:
-    """A function or statement with its body; the body alone; or all but the body."""
+    """Drops a function or statement with its body; the body alone; or all but the body."""
     edits = []
     for start, end in _pairs(text, "{", "}"):
         head, tail = _line_start(text, start), text.find("\n", end) + 1
@@ -50,7 +53,7 @@ def _drop_blocks(text: str) -> list[Edit]:
 
 
 def _drop_lines(text: str) -> list[Edit]:
-    """Runs of lines, from the end, where the readers of a declaration go before it does."""
+    """Drops runs of lines, from the end, so that uses go before their declarations."""
     starts = [0, *(found.end() for found in re.finditer("\n", text))]
     edits, length = [], len(starts) // 4
     while length := length // 2 or (0 if length == 1 else 1):

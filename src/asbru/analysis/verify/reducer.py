@@ -66,7 +66,7 @@ def reduce(
 
 
 def _failure(options: Options, settings: Settings, program: Input) -> str:
-    """Empty if the program passes, or is not valid."""
+    """How the program fails; empty if it passes or is not valid."""
     work = partial(verify, [options], replace(settings, finds_pass=False))
     _, verdicts, failure = attempt(work, program)
     if failure:
@@ -77,7 +77,7 @@ def _failure(options: Options, settings: Settings, program: Input) -> str:
 
 
 def _kind(failure: str) -> str:
-    """What stays the same about a failure while the program shrinks."""
+    """The signature of a failure, which must stay the same while the program shrinks."""
     if failure.startswith("differs"):
         return "differs"
     return re.sub(r"0x\w+|\d+", "", failure)[: 60 if failure.startswith("crashes") else None]
@@ -117,7 +117,7 @@ class Shrinker:
                     shader = next((s for s in smaller if self._offer(nir.format(s))), shader)
 
     def _apply(self, strategy: Callable[[str], list[glsl_edits.Edit]]) -> None:
-        """After a success the edits are listed afresh, and work goes on from the same place."""
+        """Tries each edit. After a success it lists them afresh and goes on from the same index."""
         edits, number = strategy(self.text), 0
         while number < len(edits) and self.attempts < self._limit:
             start, end, replacement = edits[number]

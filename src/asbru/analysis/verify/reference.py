@@ -1,4 +1,4 @@
-"""Unoptimised NIR as the judge of a compile, with inputs that reach as much of it as they can."""
+"""The reference for `verify`: unoptimised NIR, with inputs chosen for coverage."""
 
 from __future__ import annotations
 

@@ -1,8 +1,8 @@
-"""A device whose draws come from a capture.
+"""Replays a capture's draws.
 
-Code, uniforms, vertices, samplers and fixed-function state are the capture's. What the GPU writes
-is not in a capture, so render targets, images and buffers are the script's own objects, matched
-by their bindings; the script's commands then clear, fill and probe them as they do for our code.
+Code, uniforms, vertices, samplers and fixed-function state come from the capture. What the GPU
+writes is not in one, so render targets, images and buffers are the script's own objects, matched by
+their bindings. The script clears, fills and probes them as it does for our code.
 """
 
 from __future__ import annotations

@@ -156,7 +156,10 @@ class CompiledDevice:
                 origins.buffers[block.index] = (target, binding, data)
 
     def _bind_textures(self, context: Context, resources: Resources, origins: Origins) -> None:
-        """A separate sampler has the state of its unit's texture, or else of the first bound."""
+        """Binds textures.
+
+        A separate sampler takes its unit's state, or else the first texture's.
+        """
         for opaque in self.interface.samplers:
             dimension = _dimension(opaque)
             for index, unit in enumerate(context.uniforms.units[opaque.name], opaque.index):
@@ -205,7 +208,7 @@ class CompiledDevice:
         return attributes
 
     def _links(self) -> list[Link] | None:
-        """Stand-ins and the interpreter number varyings by slot; machine code has its own order."""
+        """Matches outputs to inputs. Machine code has its own order; all else goes by slot."""
         vertex, fragment = (self._binary(name) for name in ("vertex", "fragment"))
         if vertex is None and fragment is None:
             return None

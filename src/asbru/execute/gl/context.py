@@ -50,7 +50,7 @@ class Device(Protocol):
 
     @property
     def interface(self) -> ProgramInterface | None:
-        """None if the device has its own uniforms and vertices."""
+        """The program's interface; None for a capture, which has its own uniforms and vertices."""
 
     def draw(
         self, context: Context, command: str, geometry: Geometry, arrays: VertexArrays

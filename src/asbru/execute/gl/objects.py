@@ -75,7 +75,7 @@ class TextureObject:
     max_level: int = 1000
 
     def view(self) -> Texture:
-        """What a shader samples."""
+        """The texture as a shader samples it."""
         swizzle = self.swizzle
         if self.format.startswith("z"):
             swizzle = swizzle.translate(str.maketrans("rgba", self.depth_swizzle))

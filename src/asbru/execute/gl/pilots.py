@@ -29,7 +29,7 @@ def run_pilot(
 
 @lru_cache(maxsize=4)
 def _load(encoded: bytes, arch: int, gpu_id: int) -> Program:
-    """The pilot comes encoded, which makes it a key: it is then decoded once for all draws."""
+    """Decodes a pilot, once for all draws."""
     pilot = msgspec.msgpack.decode(encoded, type=metadata.Pilot)
     shader = metadata.Shader(
         stage="compute",

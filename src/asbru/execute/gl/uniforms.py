@@ -151,14 +151,14 @@ class Uniforms:
                 self.set(name, np.tile(columns.ravel(), member.count))
 
     def upload(self) -> dict[int, Bytes]:
-        """The buffers as a draw sees them, by hardware index."""
+        """The uniform buffers as a draw sees them, by hardware index."""
         buffers = {index: data.copy() for index, data in self._buffers.items()}
         fill_half_copies(buffers, self._interface)
         return buffers
 
 
 def fill_half_copies(buffers: dict[int, Bytes], interface: ProgramInterface) -> None:
-    """The driver's part in 16-bit uniforms: converting them within the default block."""
+    """Writes the 16-bit copies of uniforms into the default block, as a driver would."""
     if interface.half_copies:
         sources, copies = np.array(interface.half_copies).T
         with np.errstate(all="ignore"):  # A float that is too large becomes infinity.

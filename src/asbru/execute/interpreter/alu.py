@@ -1,4 +1,4 @@
-"""The NumPy domain: NIR's primitive opcodes on arrays, and short cuts for common compound ones."""
+"""Evaluates ALU opcodes on NumPy arrays: every primitive one, and fast paths for common others."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def _doubles(function: Callable[..., Lanes]) -> Callable[..., Lanes]:
 
 
 def _minimum(a: Lanes, b: Lanes) -> Lanes:
-    """Of two zeros, the negative one."""
+    """The minimum, in which -0 is less than +0."""
     return np.where(a == b, floats(patterns(a) | patterns(b)), np.where((b < a) | (a != a), b, a))
 
 
@@ -45,14 +45,14 @@ def _saturate(a: Lanes) -> Lanes:
 
 
 def _exact_sum(a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
-    """The rounded sum, and what the rounding lost."""
+    """TwoSum: the rounded sum, and its rounding error."""
     total = a + b
     part = total - a
     return total, (a - (total - part)) + (b - part)
 
 
 def _sum_to_odd(a: Lanes, b: Lanes) -> Lanes:
-    """A sum of doubles that keeps a sticky bit, so that rounding it again is correct."""
+    """A sum of doubles rounded to odd, so that rounding it again is correct."""
     total, lost = _exact_sum(a, b)
     moves = np.isfinite(total) & (lost != 0) & (patterns(total) & 1 == 0)
     return np.where(moves, np.nextafter(total, np.copysign(np.inf, lost)), total)
@@ -79,7 +79,7 @@ def _half_towards_zero(a: Lanes) -> Lanes:
 
 
 def _truncate(a: Lanes, bits: int, is_signed: bool) -> Lanes:
-    """Out of range saturates, and NaN gives 0."""
+    """Converts floats to integers. Out of range saturates, and NaN gives 0."""
     lowest = -(1 << bits - 1) if is_signed else 0
     highest = lowest + (1 << bits) - 1
     whole = np.trunc(floats(a).astype(np.float64))

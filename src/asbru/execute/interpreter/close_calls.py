@@ -1,6 +1,8 @@
-"""Comparisons, roundings and clamps that an error could turn the other way.
+"""Models that flip close calls: comparisons, roundings and clamps whose operands are near the
+threshold.
 
-Plain noise seldom turns a close call, and almost never several at once. These models do it often.
+Random rounding errors seldom flip one, and almost never several at once. `verify` uses these to
+explain the last few differences.
 """
 
 from __future__ import annotations
@@ -24,9 +26,9 @@ _Occasion = tuple[Instr, tuple[int, ...]]
 
 
 class Witness(Model):
-    """A plain run that keeps the operands, result and threads of each decision.
+    """A run with no noise that records the operands, result and threads of each decision.
 
-    Memory that was never stored reads as the byte `filler`.
+    Uninitialised memory reads as the byte `filler`.
     """
 
     def __init__(self, filler: int = 0) -> None:
@@ -46,7 +48,9 @@ class Witness(Model):
 
 
 class Stretched(Noise):
-    """A decision that hides the noise is made again, with operands up to three times as far out."""
+    """A noisy run in which a decision that did not flip is retried with up to three times the
+    error.
+    """
 
     def __init__(self, serial: int, strength: float, witness: Witness) -> None:
         super().__init__(serial, strength)

@@ -1,4 +1,4 @@
-"""Control flow. All threads take every branch together, under a mask, so barriers are free."""
+"""Interprets control flow. All threads take every branch in lockstep, under an execution mask."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from asbru.source.diagnostics import Diagnostic
 
 
 class StepLimitError(ExecutionError):
-    """A loop may be endless."""
+    """The run passed its limit of steps, perhaps in an endless loop."""
 
 
 @dataclass(slots=True)
@@ -64,7 +64,7 @@ class Machine:
             self._body(function.body, EVERY)
 
     def _body(self, body: list[Node], mask: Mask | None) -> Mask | None:
-        """Gives the threads that reach the end."""
+        """Runs the nodes. Returns the mask of the threads that reach their end."""
         for node in body:
             if mask is None:
                 break

@@ -1,4 +1,4 @@
-"""The points at which the language leaves an implementation free."""
+"""Hooks for the behaviour that the language leaves to the implementation, such as rounding."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from asbru.nir.ir import Instr
 
 
 class Model:
-    """Rounds correctly, ignores `mediump`, and gives zero for whatever is undefined.
+    """The plain choices: it rounds correctly, ignores `mediump`, and gives zero for the undefined.
 
-    A subclass makes other choices, or watches. `reverses_threads` lets the last thread reach
-    memory first. `turns` is kept up to date with the turn that each running loop is on.
+    A subclass makes other choices, or records. With `reverses_threads` the last thread reaches
+    memory first. `turns` holds the current iteration of each running loop.
     """
 
     reverses_threads = False
@@ -43,11 +43,11 @@ class Model:
         return value
 
     def lasting(self, addresses: Addresses, mask: Mask) -> Mask:
-        """The threads whose stores to a buffer outlast other threads' earlier ones."""
+        """The threads whose stores win a race with other threads' earlier ones."""
         return mask
 
     def barrier(self) -> None:
-        """No later store can race with an earlier one."""
+        """Called at a barrier, after which no store can race with an earlier one."""
 
     def fresh_memory(self, size: int) -> Bytes:
         return np.zeros(size, np.uint8)

@@ -128,7 +128,7 @@ class Noise(Model):
         return self._finite(moved.astype(number.dtype, copy=False))
 
     def halved(self, lanes: Lanes) -> Lanes:
-        """A single, rounded to a half. A compiler may keep 32 bits, so some runs do."""
+        """A 32-bit float rounded to 16 bits. A compiler may keep all 32, so some runs do."""
         if lanes.itemsize != 4 or (self._mixes_widths and self.chance()):
             return lanes
         number = floats(lanes)
@@ -179,13 +179,13 @@ def _scaled_pool(strength: float) -> Floats:
 
 
 def _long(lanes: Lanes) -> Lanes:
-    """The magnitude of floats that use their last bits; 0 for short ones, which are exact."""
+    """The magnitude of floats that use their low mantissa bits; 0 for others, taken as exact."""
     last_bits = lanes & _LAST_BITS[lanes.itemsize]
     return np.where(last_bits, abs(floats(lanes)), _NO_ERROR)
 
 
 class _NoisyDomain(ArrayDomain):
-    """Compound opcodes unfold, so that each of their steps errs."""
+    """Expands compound opcodes to their formulas, so that each step gets its own error."""
 
     def __init__(self, noise: Noise) -> None:
         self._noise = noise

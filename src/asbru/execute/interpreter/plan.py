@@ -1,4 +1,4 @@
-"""What is worked out about a shader once, however often it runs."""
+"""Precomputes phi edges and value lifetimes, once for all runs of a shader."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Plan:
         conditions: list[tuple[Instr, Block]] = []
         for function in shader.functions:
             resolve(function)
-            conditions += self._survey(function.body, ())
+            conditions += self._scan(function.body, ())
         for value, block in [*conditions, *self._distant_uses()]:
             self._shared.add(value)
             loops = self._loops[self._homes[value]]
@@ -45,7 +45,7 @@ class Plan:
         for block, plan in self.blocks.items():
             plan.steps = self._steps(block)
 
-    def _survey(self, body: list[Node], loops: tuple[Loop, ...]) -> list[tuple[Instr, Block]]:
+    def _scan(self, body: list[Node], loops: tuple[Loop, ...]) -> list[tuple[Instr, Block]]:
         conditions = []
         for node in body:
             if isinstance(node, Block):
@@ -54,10 +54,10 @@ class Plan:
                 self._homes.update(dict.fromkeys(node.instrs, node))
             elif isinstance(node, If):
                 conditions.append((node.condition, before))
-                conditions += self._survey(node.then_body, loops)
-                conditions += self._survey(node.else_body, loops)
+                conditions += self._scan(node.then_body, loops)
+                conditions += self._scan(node.else_body, loops)
             elif isinstance(node, Loop):
-                conditions += self._survey(node.body, (*loops, node))
+                conditions += self._scan(node.body, (*loops, node))
         return conditions
 
     def _distant_uses(self) -> Iterator[tuple[Instr, Block]]:

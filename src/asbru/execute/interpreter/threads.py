@@ -20,9 +20,9 @@ _Stage = TypeVar("_Stage", bound=Batch)
 
 
 class Threads:
-    """`mask` marks those that run the current instruction. The rest compute too, unheeded.
+    """The threads of a run. `mask` marks the active ones; the others' results are ignored.
 
-    A discarded fragment goes on as a helper, but is not kept in a loop unless it was `demoted`.
+    A discarded fragment goes on as a helper, but leaves loops unless it was `demoted`.
     """
 
     def __init__(self, shader: Shader, batch: Batch, model: Model, subgroup_size: int) -> None:

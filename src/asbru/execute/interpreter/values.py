@@ -38,7 +38,7 @@ def floats(lanes: Lanes) -> Lanes:
 
 
 def signed(lanes: Lanes) -> Lanes:
-    """As in two's complement, one bit that is set means -1."""
+    """The values as signed integers. A set boolean is -1."""
     if lanes.dtype.kind == "b":
         return -lanes.astype(np.int8)
     return lanes.view(SIGNED[lanes.itemsize * 8])

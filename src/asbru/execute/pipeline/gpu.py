@@ -1,4 +1,4 @@
-"""The one path that every draw and dispatch takes, whichever engine and state it comes with."""
+"""Runs a draw or a dispatch, for either engine and for scripts, scenes and captures alike."""
 
 from __future__ import annotations
 
@@ -120,7 +120,7 @@ class Gpu:
                 del self.blank_draws[self.submitted]
 
     def _watch(self, kind: str, axes: list[Words], among: Mask | None = None) -> Watch | None:
-        """The last thread at the traced place: of a pixel's fragments, that is the one on top."""
+        """Picks the thread to trace. Of a pixel's fragments that is the last, the one on top."""
         if self.trace is None or self.trace.target.kind != kind:
             return None
         place = self.trace.target.place[: len(axes)]

@@ -36,7 +36,7 @@ class Primitives:
 def set_up(
     geometry: Geometry, position: Floats, point_size: Floats | None, raster: RasterState
 ) -> Primitives:
-    """`position` has the rows x, y, z and 1/w. Primitives that cannot show are left out."""
+    """Triangle set-up. `position` has the rows x, y, z and 1/w. Invisible primitives are culled."""
     corners, provoking = _assemble(geometry, raster.provoking_vertex == "last")
     number = np.tile(np.arange(len(corners)), geometry.instance_count)
     starts = np.arange(geometry.instance_count) * geometry.vertex_count

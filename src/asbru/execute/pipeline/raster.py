@@ -123,7 +123,7 @@ def rasterise(
     raster: RasterState,
     size: tuple[int, int],
 ) -> Iterator[Quads]:
-    """Tests draw the same few rectangles again and again, so small draws are remembered."""
+    """The covered quads, in batches. Small draws are cached, since tests repeat the same few."""
     small = position.shape[1] <= _CACHED_VERTICES and size[0] * size[1] <= _CACHED_PIXELS
     if small and point_size is None:
         return iter(_remembered(geometry, position.tobytes(), raster, size))

@@ -155,7 +155,7 @@ def _scan(words: Words, places: Indices, values: Words, combine: Combine) -> Wor
 
 
 def _compare_exchange(words: Words, places: Indices, values: Words, expected: Words) -> Words:
-    """Each outcome hangs on the one before, so this alone goes thread by thread."""
+    """Goes thread by thread, since each outcome depends on the one before."""
     old = []
     for place, value, wanted in zip(
         places.tolist(), values.tolist(), expected.tolist(), strict=True

@@ -18,7 +18,7 @@ _COMMENT: Final = re.compile(r"//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 
 
 def identifiers(text: str) -> set[str]:
-    """Those outside comments, whether or not the preprocessor keeps them."""
+    """The identifiers outside comments, whether or not the preprocessor keeps them."""
     return set(_IDENTIFIER.findall(_COMMENT.sub(" ", text)))
 
 
@@ -34,7 +34,7 @@ def listed(names: Iterable[str]) -> str:
 
 
 def unknown_name(kind: str, name: str, known: Collection[str]) -> SourceError:
-    """The error lists the names that exist, the most alike first."""
+    """An error that lists the names that exist, the most alike first."""
     alike = difflib.get_close_matches(name, known)
     return SourceError(
         f"the program has no {kind} '{name}'; it has {listed([*alike, *known]) or 'none'}"

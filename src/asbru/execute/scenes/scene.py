@@ -150,7 +150,7 @@ def assign_units(device: Device, context: Context) -> None:
 
 
 def bind_texture(context: Context, name: str, texture: TextureObject) -> bool:
-    """False if the program has no such sampler."""
+    """Binds a texture to a sampler by name. False if the program has no such sampler."""
     units = context.uniforms.units
     name, element = (name, 0) if name in units else split_index(name)
     found = element < len(units.get(name, ()))

@@ -18,7 +18,7 @@ _COMMENT: Final = re.compile(r"#|//|/\*")
 
 
 class Arguments:
-    """Brackets, commas and semicolons only separate words."""
+    """A reader of a command's arguments. Brackets, commas and semicolons only separate them."""
 
     __slots__ = ("_file", "_line", "_next", "text", "words")
 

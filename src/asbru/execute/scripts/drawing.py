@@ -26,7 +26,7 @@ _UNIFORM_TYPE: Final = re.compile(r"float|u?int|[iu]?vec([2-4])|mat([2-4])(?:x([
 
 @COMMANDS.add("link success", "memory barrier")
 def _nothing(session: Session, arguments: Arguments) -> None:
-    """A program that failed to link never gets here, and each draw ends before the next."""
+    """`link success` and `memory barrier`: the program has linked, and draws do not overlap."""
 
 
 @COMMANDS.add("clear color")
@@ -41,7 +41,7 @@ def _clear_depth(session: Session, arguments: Arguments) -> None:
 
 @COMMANDS.add("clear")
 def _clear(session: Session, arguments: Arguments) -> None:
-    """Only the buffers that have been given a clear value."""
+    """Clears the buffers that have been given a clear value."""
     if arguments.remaining():
         raise Unsupported(arguments.text.strip())
     buffers = session.context.draw_framebuffer.buffers
@@ -140,7 +140,7 @@ def _block_element(session: Session, arguments: Arguments) -> None:
 
 @COMMANDS.add("uniform")
 def _uniform(session: Session, arguments: Arguments) -> None:
-    """As in piglit, numbers that are missing, or that follow a stray `=`, are zero."""
+    """Sets a uniform. As in piglit, numbers that are missing or follow a stray `=` are zero."""
     spelling = arguments.word("a type")
     shape = _UNIFORM_TYPE.fullmatch(spelling)
     if not shape:

@@ -1,4 +1,4 @@
-"""The state of a running script, and the table that its commands enter themselves in."""
+"""The state of a running script, and the table of commands."""
 
 from __future__ import annotations
 

@@ -91,7 +91,7 @@ def is_infinite(b: Builder, x: Instr) -> Instr:
 
 
 def nested(inner: str, outer: str) -> Callable[[Builder, Instr, Instr, Instr], Instr]:
-    """outer(inner(x, y), z), as in a clamp."""
+    """A body that computes outer(inner(x, y), z), as a clamp does."""
 
     def body(b: Builder, x: Instr, y: Instr, z: Instr) -> Instr:
         return b.alu(alu_op(outer), [b.alu(alu_op(inner), [x, y]), z])

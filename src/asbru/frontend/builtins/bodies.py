@@ -17,7 +17,7 @@ def opcode(name: str, swapped: bool = False) -> Callable[..., Instr]:
 
 
 def effect(name: str) -> Callable[[Builder], None]:
-    """An intrinsic with no sources and no result."""
+    """A body that is one intrinsic with no sources and no result."""
 
     def body(b: Builder) -> None:
         b.intrinsic(name, [])
@@ -26,7 +26,7 @@ def effect(name: str) -> Callable[[Builder], None]:
 
 
 def query(name: str, components: int = 1, bits: int = 32) -> Callable[..., Instr]:
-    """An intrinsic whose result always has the same size."""
+    """A body that is one intrinsic whose result has a fixed size."""
 
     def body(b: Builder, *arguments: Instr) -> Instr:
         return b.intrinsic(name, list(arguments), components, bits)

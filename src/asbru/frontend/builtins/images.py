@@ -19,7 +19,7 @@ _LOAD_STORE: Final = "ARB_shader_image_load_store"
 
 
 def padded(b: Builder, vector: Instr) -> Instr:
-    """Four components, of which the added ones are undefined."""
+    """The value padded to four components with undefined ones."""
     if vector.components == 4:
         return vector
     present = [b.channel(vector, index) for index in range(vector.components)]

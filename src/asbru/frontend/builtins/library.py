@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from importlib import import_module
 from typing import Final
 
@@ -16,18 +17,14 @@ _CHAPTERS: Final = (
 for _chapter in _CHAPTERS.split():
     import_module(f"asbru.frontend.builtins.{_chapter}")
 
-_merged: Final[dict[tuple[Family, ...], list[Overload]]] = {}
 
-
+@cache
 def _merge(families: tuple[Family, ...]) -> list[Overload]:
-    found = _merged.get(families)
-    if found is None:
-        by_parameters: dict[str, Overload] = {}
-        for family in families:
-            for overload in family.overloads():
-                by_parameters.setdefault(repr(overload.parameters), overload)
-        found = _merged[families] = list(by_parameters.values())
-    return found
+    by_parameters: dict[str, Overload] = {}
+    for family in families:
+        for overload in family.overloads():
+            by_parameters.setdefault(repr(overload.parameters), overload)
+    return list(by_parameters.values())
 
 
 def overloads(name: str, language: Language) -> list[Overload]:

@@ -45,7 +45,7 @@ def _component_product(b: Builder, left: list[Instr], right: list[Instr]) -> lis
 
 
 class _Minors:
-    """Determinants of a matrix's square parts, each built once. Parts are bit masks."""
+    """The minors of a matrix, each built once. Rows and columns are chosen by bit masks."""
 
     def __init__(self, b: Builder, matrix: list[Instr]) -> None:
         self.b = b

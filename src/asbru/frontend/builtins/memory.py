@@ -30,7 +30,7 @@ ATOMICS: Final = {
 
 
 def atomic_operation(operation: str, base: str) -> str:
-    """The end of the intrinsic's name for an operation of `ATOMICS` on ints or on uints."""
+    """The suffix of the intrinsic for an operation of `ATOMICS`, on ints or on uints."""
     return base[0] + operation if operation in ("min", "max") else operation
 
 

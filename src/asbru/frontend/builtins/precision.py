@@ -1,4 +1,4 @@
-"""Keeping the delicate steps of an expansion in 32 bits."""
+"""Keeps the numerically sensitive steps of a built-in function in 32 bits."""
 
 from __future__ import annotations
 

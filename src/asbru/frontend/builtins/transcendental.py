@@ -36,7 +36,7 @@ declare("genF inversesqrt(genF)", opcode("frsq"))
 
 
 def _folds_as(function: Callable[..., float]) -> Callable[[_Body], _Body]:
-    """Constant arguments get the correctly rounded result, as in `PI = 4.0 * atan(1.0)`."""
+    """Folds constant arguments to the correctly rounded result, as `4.0 * atan(1.0)` needs."""
 
     def decorate(approximation: _Body) -> _Body:
         def body(b: Builder, *arguments: Instr) -> Instr:
@@ -61,7 +61,7 @@ def _polynomial(b: Builder, x: Instr, coefficients: list[float]) -> Instr:
 
 
 def _reflected(b: Builder, condition: Instr, angle: Instr, total: float) -> Instr:
-    """`total - angle` where `condition` holds."""
+    """`total - angle` where `condition` holds, and `angle` elsewhere."""
     return b.bcsel(condition, b.fadd(b.fneg(angle), total), angle)
 
 

@@ -1,4 +1,4 @@
-"""The entry point: all the sources of one stage to one NIR shader, in front-end form."""
+"""The entry point: compiles all the sources of one stage to one NIR shader, not yet linked."""
 
 from __future__ import annotations
 

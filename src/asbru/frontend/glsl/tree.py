@@ -1,4 +1,4 @@
-"""The checked program: what the parser makes, and the emitter reads."""
+"""The typed syntax tree, which the parser builds and the emitter reads."""
 
 from __future__ import annotations
 
@@ -97,7 +97,7 @@ class Function:
 
 
 class Expression:
-    """`constant`: a constant expression. `eager`: harmless and cheap to evaluate needlessly."""
+    """`constant` marks a constant expression, and `eager` one that is cheap to speculate."""
 
     __slots__ = ("constant", "eager", "place", "precision", "type")
 
@@ -139,7 +139,7 @@ class Name(Expression):
 
 
 class Part(Expression):
-    """Something selected from `base`."""
+    """A member, element or swizzle of `base`."""
 
     __slots__ = ("base",)
 
@@ -158,7 +158,7 @@ class Member(Part):
 
 
 class Index(Part):
-    """A constant `index` is a `Constant`."""
+    """An element of an array, matrix or vector. A constant `index` is a `Constant`."""
 
     __slots__ = ("index",)
 
@@ -178,7 +178,7 @@ class Swizzle(Part):
 
 
 class Length(Expression):
-    """Of an array whose size is known only after linking, or at run time."""
+    """`.length()` of an array whose size is known only after linking, or at run time."""
 
     __slots__ = ("array",)
 
@@ -340,7 +340,7 @@ def root_symbol(expression: Expression) -> Symbol | None:
 
 
 def qualifier_of(expression: Expression, name: str) -> int | str:
-    """From the innermost member or variable on the way to the expression that has it; else 0."""
+    """A qualifier's value, from the innermost member or variable that has it; else 0."""
     while isinstance(expression, Part):
         if isinstance(expression, Member):
             qualifiers = expression.base.type.fields[expression.field].qualifiers

@@ -73,7 +73,7 @@ class Context:
         return self.types.get(i, 0)
 
     def part(self, i: Instruction, data: Data, start: int, stop: int) -> list[Instr]:
-        """Some vectors of a value, made usable at the cursor."""
+        """Some of a value's vectors, as SSA values that dominate the cursor."""
         b = self.b
         self.spend(i, stop - start)
         if data.constants is not None:
@@ -92,7 +92,7 @@ class Context:
         return [b.load_var(home) for home in data.homes[start:stop]]
 
     def new_homes(self, i: Instruction, type: Type, mediump: bool) -> list[Variable]:
-        """A local variable for each vector of a value."""
+        """Makes a local variable to spill each vector of a value to."""
         homes = [self.b.local("", leaf) for leaf in self.types.leaves(i, type)]
         self.spend(i, len(homes))
         for home in homes:
@@ -130,7 +130,7 @@ class Context:
         return self.vector_by_id(i, i.word(index), kind, rows)
 
     def words_by_id(self, i: Instruction, id: int, kind: str, rows: int = 0) -> Instr:
-        """A float or integer vector, converted to 32 bits."""
+        """The float or integer vector with this id, converted to 32 bits."""
         value, b = self.vector_by_id(i, id, kind, rows), self.b
         if value.bits == 32:
             return value
@@ -188,14 +188,14 @@ class Context:
             raise i.error(f"{what} is not a {type}")
 
     def begin(self, i: Instruction, result: int) -> None:
-        """Stamp what is built next with the position of `i` and the decorations of `result`."""
+        """Gives what is built next the position of `i` and the decorations of `result`."""
         decorations = self.module.decorations(result)
         self.b.position = i.position
         self.b.mediump = "RelaxedPrecision" in decorations
         self.b.exact = self.all_exact or "NoContraction" in decorations
 
     def define(self, i: Instruction, result: Result) -> None:
-        """Give the result of an instruction in a function to its id."""
+        """Binds an instruction's result id to its value."""
         if result is None:
             return
         id = i.word(1)

@@ -1,4 +1,4 @@
-"""The types, constants and variables that stand outside functions."""
+"""Translates module-level types, constants and variables."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def scalar_patterns(data: Data) -> list[int]:
 
 
 def _parse_value(text: str, type: Type) -> int:
-    """Raises ValueError or KeyError."""
+    """The bits of a specialization constant's text. Raises ValueError or KeyError."""
     if type is types.BOOL:
         return _TRUTHS[text.lower()]
     if kind_of(type) == FLOAT:

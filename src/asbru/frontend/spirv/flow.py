@@ -26,9 +26,9 @@ _LONGEST_CHAIN: Final = 24
 
 
 class _Breakable:
-    """An open NIR loop; `again` is its continue target, or `_NOWHERE` if it stands for a switch.
+    """An open NIR loop. `again` is its continue target, or `_NOWHERE` for a switch's one-trip loop.
 
-    A jump to beyond a switch leaves its label in `destination` and breaks; `escapes` lists those.
+    A jump past a switch stores its label in `destination` and breaks; `escapes` lists such labels.
     """
 
     __slots__ = ("again", "destination", "escapes", "header", "merge")

@@ -1,4 +1,4 @@
-"""How decorations and built-ins are spelled in NIR, which follows GLSL."""
+"""Maps decorations and built-ins to NIR's qualifiers and names, which are GLSL's."""
 
 from __future__ import annotations
 
@@ -81,12 +81,12 @@ def qualifiers_of(decorations: Decorations) -> dict[str, int | str]:
 
 
 def user_name(name: str) -> str:
-    """Only a decoration makes a built-in, so no other name may look like one."""
+    """A variable's name, changed if it could be mistaken for a built-in's."""
     return f"_{name}" if name.startswith("gl_") else name
 
 
 def built_in_name(i: Instruction, number: int, type: Type, output: bool) -> str:
-    """A refused built-in gets a name that the linker does not know, and refuses if it is used."""
+    """A built-in's GLSL name. An unsupported one gets a name that the linker refuses on use."""
     keyword = BUILT_INS.keywords.get(number)
     if keyword is None or keyword.support is Support.REFUSED:
         return f"gl_{keyword.name}" if keyword else f"gl_BuiltIn{number}"

@@ -126,7 +126,7 @@ def _apply_modes(
 
 
 def _reachable_routines(c: Context, entry_point: Instruction) -> dict[int, Routine]:
-    """The entry point first."""
+    """The functions that the entry point reaches, itself first."""
     found: dict[int, Routine] = {}
     _visit(c.module, entry_point, entry_point.word(1), [], found)
     main = found[entry_point.word(1)]

@@ -27,7 +27,7 @@ def case_literals(i: Instruction, selector_bits: int) -> dict[int, list[int]]:
 
 
 def branch_targets(i: Instruction) -> list[int]:
-    """For a switch this may hold literals too."""
+    """A block's successors. For a switch the list may hold case literals too."""
     if i.name == "Branch":
         return [i.word(0)]
     if i.name == "BranchConditional":
@@ -82,7 +82,7 @@ class Cases:
 def _follow(
     c: Context, routine: Routine, i: Instruction, start: int, stops: set[int]
 ) -> tuple[list[int], bool]:
-    """The stops that a case reaches, stepping over constructs, and whether it never forks."""
+    """The `stops` that a case reaches, past nested constructs, and whether it never branches."""
     reached: list[int] = []
     straight = True
     seen, pending = {start}, [start]

@@ -92,7 +92,7 @@ class TypeTable:
         return found
 
     def declare(self, i: Instruction, length: int) -> None:
-        """Take in an `OpType*`. `length` is that of an `OpTypeArray`."""
+        """Records an `OpType*`. `length` is that of an `OpTypeArray`."""
         id, kind = i.word(0), i.name.removeprefix("Type")
         if id in self._types or id in self.pointers:
             raise i.error(f"%{id} is defined twice")

@@ -1,4 +1,4 @@
-"""What an id can stand for."""
+"""The kinds of value that a SPIR-V id can name during translation."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ class Region:
 
 
 class Site:
-    """A place where an id was computed. There are several if its block was translated again."""
+    """One definition of an id. There are several if its block was translated more than once."""
 
     __slots__ = ("block", "body", "region", "vectors")
 
@@ -32,8 +32,8 @@ class Site:
 class Data:
     """A value, as its scalars, vectors and columns in declaration order.
 
-    A constant has only `constants`, which belong to no function. Another value has `sites`, and
-    gets `homes` if it is needed where its region has closed.
+    A constant has only `constants`, which belong to no function. Another value has `sites`. Where
+    it is used outside their regions, it is spilled to the local variables `homes`.
     """
 
     __slots__ = ("constants", "homes", "mediump", "sites", "type")

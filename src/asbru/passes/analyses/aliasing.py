@@ -1,4 +1,4 @@
-"""What may be assumed about loads from memory that shaders can write."""
+"""Alias analysis for memory that shaders can write: when two loads must give the same value."""
 
 from __future__ import annotations
 
@@ -26,10 +26,9 @@ _LOADS: Final[dict[Op, Op]] = {
 
 
 class MemoryVersions:
-    """Names what a load reads: two loads with equal keys give the same value.
+    """Gives loads keys for value numbering: loads with equal keys give the same value.
 
-    Each space has a version, which goes up at anything that may change it or make another
-    invocation's changes visible.
+    Each address space has a version, which is part of the key. A store or a barrier increments it.
     """
 
     def __init__(self) -> None:
@@ -39,7 +38,7 @@ class MemoryVersions:
         self._versions = [version + 1 for version in self._versions]
 
     def load_key(self, load: Instr) -> object:
-        """None unless it is a load that may be merged."""
+        """The key of a load that may be merged with an equal one; else None."""
         space = _SPACES.get(load.op)
         if space is None or must_happen(load):
             return None
@@ -48,7 +47,7 @@ class MemoryVersions:
         return (load.op, version, load.components, load.bits, load.number("base"), *load.srcs)
 
     def stored_key(self, store: Instr) -> object:
-        """The key of a load of just what a store covers; None for anything else."""
+        """The key of the load that this store can be forwarded to; else None."""
         load = _LOADS.get(store.op)
         if load is None or must_happen(store):
             return None

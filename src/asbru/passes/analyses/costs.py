@@ -1,4 +1,4 @@
-"""Roughly how many Bifrost instructions an operation becomes."""
+"""The optimiser's cost model: roughly how many machine instructions an operation becomes."""
 
 from __future__ import annotations
 
@@ -7,10 +7,9 @@ from typing import Final
 from asbru.nir import ops
 from asbru.nir.ir import Instr
 from asbru.nir.op import ALU, INTRINSIC, LOAD_CONST, TEXTURE, Op
+from asbru.passes import tuning
 from asbru.passes.editing import is_constant
 
-_MESSAGE: Final = 3
-_TEXTURE: Final = 12
 _ALU_COSTS: Final[dict[Op, int]] = {
     **dict.fromkeys([ops.mov, ops.vec2, ops.vec3, ops.vec4], 0),
     **dict.fromkeys([ops.fneg, ops.fabs, ops.fsat, ops.inot], 0),
@@ -26,7 +25,7 @@ _ALU_COSTS: Final[dict[Op, int]] = {
 
 
 def is_pushed(instr: Instr) -> bool:
-    """Whether it reads a fixed word of the default block, which is an operand and not a load."""
+    """Whether it reads a uniform that the driver can preload, which then costs no load."""
     if instr.op is not ops.load_ubo:
         return False
     return is_constant(instr.srcs[0], 0) and instr.srcs[1].op is LOAD_CONST
@@ -39,8 +38,8 @@ def cost(instr: Instr) -> int:
         return 0 if fused else _ALU_COSTS.get(instr.op, 1)
     if kind == INTRINSIC and instr.srcs and not is_pushed(instr):
         merges = instr.op is ops.load_ubo and instr.srcs[1].op is LOAD_CONST
-        return 1 if merges or instr.op is ops.discard_if else _MESSAGE
-    return _TEXTURE if kind == TEXTURE else 0
+        return 1 if merges or instr.op is ops.discard_if else tuning.MEMORY_ACCESS_COST
+    return tuning.TEXTURE_COST if kind == TEXTURE else 0
 
 
 def _fuses(operand: Instr) -> bool:

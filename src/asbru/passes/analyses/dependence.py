@@ -79,7 +79,7 @@ class _Graph:
                 self._regions[instr] = region
 
     def take_sources(self, instr: Instr) -> list[Instr]:
-        """Each set of stores and each condition is given only once, which keeps the walk linear."""
+        """What an instruction depends on, less what was returned before: the walk is linear."""
         found = list(instr.srcs)
         if instr.components:
             found += self._stores.pop(_storage(instr), [])

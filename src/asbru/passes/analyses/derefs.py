@@ -1,4 +1,4 @@
-"""What derefs of temporary variables point at."""
+"""Analyses derefs: the chains of indices and members that lead from a variable to a part of it."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class ScalarCounts:
         return self._field_starts[type][number]
 
     def before(self, path: list[Deref]) -> int:
-        """How many scalars come before a place, counting only the indices that are constant."""
+        """The offset of a deref in scalars, counting only its constant indices."""
         count = 0
         for step in path[1:]:
             if step.op is not DEREF_ARRAY:
@@ -46,7 +46,7 @@ class ScalarCounts:
         return count
 
     def byte_offset(self, builder: Builder, path: list[Deref], start: int, size: int) -> Instr:
-        """Where a place lies if its variable is at `start`, and a scalar takes `size` bytes."""
+        """A deref's address, if its variable is at `start` and a scalar takes `size` bytes."""
         mediump, builder.mediump = builder.mediump, False
         offset = builder.imm_int(start + self.before(path) * size)
         for step in path:
@@ -62,12 +62,12 @@ def as_deref(instr: Instr) -> Deref:
 
 
 def is_leaf(type: Type) -> bool:
-    """A scalar or a vector: what one load reads."""
+    """Whether it is a scalar or a vector, which one load can read."""
     return type.base != "struct" and type.base != "array" and type.columns == 1
 
 
 def path_to(deref: Instr) -> list[Deref]:
-    """From the variable down."""
+    """The chain of derefs, starting with that of the variable."""
     path = [as_deref(deref)]
     while path[-1].srcs:
         path.append(as_deref(path[-1].srcs[0]))
@@ -90,7 +90,7 @@ def picks_component(step: Deref) -> bool:
 
 
 def select_count(path: list[Deref]) -> int:
-    """How many selects would stand for the indices that are not constant."""
+    """How many selects it would take to replace the indices that are not constant."""
     choices = 1
     for step in path:
         if is_dynamic(step):
@@ -99,7 +99,7 @@ def select_count(path: list[Deref]) -> int:
 
 
 def widest_scalar(type: Type) -> int:
-    """In bits, and at least 32."""
+    """The bits of the type's widest scalar, or 32 if that is more."""
     if type.base == "struct":
         return max([widest_scalar(field.type) for field in type.fields], default=32)
     return widest_scalar(type.inner) if type.base == "array" else max(type.bits, 32)

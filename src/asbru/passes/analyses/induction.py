@@ -1,4 +1,4 @@
-"""Bounds on a counter that a loop tests first and then counts up."""
+"""Induction variables: the range of a counter that a loop tests at its top and then increments."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from asbru.passes.analyses.intervals import INT_MAX, Range, integer_constant
 
 
 def counter_range(loop: Loop, phi: Phi) -> Range | None:
-    """None unless the counter cannot wrap around."""
+    """The range of a loop's phi, if it is a counter that cannot overflow; else None."""
     if phi.components > 1 or phi.bits != 32 or len(phi.srcs) != 2:
         return None
     start, following = phi.srcs if phi.srcs[0].op is LOAD_CONST else phi.srcs[::-1]

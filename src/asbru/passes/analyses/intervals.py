@@ -82,7 +82,7 @@ def union(left: Range, right: Range) -> Range:
 
 
 def greatest(left: Range, right: Range) -> Range:
-    """A NaN loses to the other operand."""
+    """The range of a maximum, in which a NaN loses to the other operand."""
     low = max(left.low, right.low)
     if left.nan:
         low = right.low
@@ -117,7 +117,10 @@ def _product(x: float, y: float) -> float:
 
 
 def of_float_function(op: Op, value: Range) -> Range:
-    """Where ordinary operands give NaN nothing is known: shaders clamp such results on purpose."""
+    """The range of a function's result.
+
+    It is unknown where finite operands can give NaN, since shaders clamp such results on purpose.
+    """
     if op is ops.fneg:
         return negated(value)
     if op is ops.fabs:
@@ -138,7 +141,7 @@ def of_float_function(op: Op, value: Range) -> Range:
 
 
 def of_integer_operation(op: Op, left: Range, right: Range) -> Range:
-    """The caller discards bounds that wrap around."""
+    """The range of the result without overflow, which the caller must check for."""
     if op is ops.iadd or op is ops.isub:
         return added(left, right if op is ops.iadd else negated(right))
     if op is ops.imul:

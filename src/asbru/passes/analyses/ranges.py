@@ -1,4 +1,4 @@
-"""Bounds on values, worked out on demand from the instructions that make them."""
+"""Range analysis: bounds on values, computed on demand from their definitions."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Final
 from asbru.nir import ops
 from asbru.nir.ir import Instr, Shader
 from asbru.nir.op import LOAD_CONST, Op
+from asbru.passes import tuning
 from asbru.passes.analyses.intervals import (
     ANY_FLOAT,
     ANY_INT,
@@ -29,7 +30,6 @@ from asbru.passes.analyses.intervals import (
     union,
 )
 
-_DEPTH: Final = 10
 _BOOLEAN: Final = Range(0.0, 1.0, True)
 _FRACTION: Final = Range(0.0, 1.0, nan=True)
 # Leaves room for the error of the hardware's approximation.
@@ -37,7 +37,7 @@ _WAVE: Final = Range(-1.001, 1.001, nan=True)
 
 
 class Ranges:
-    """Remembers its answers, so it lasts only while the instructions stay as they are."""
+    """Caches its answers, so it is valid only until the instructions change."""
 
     def __init__(self, shader: Shader) -> None:
         self._local_size = shader.local_size
@@ -59,7 +59,7 @@ class Ranges:
                 self._integers[value] = earlier
 
     def assume(self, test: Instr, holds: bool) -> None:
-        """Narrows the operands of an integer comparison."""
+        """Assumes an integer comparison's outcome, which narrows the ranges of its operands."""
         signs = test.op is ops.ilt or test.op is ops.ige
         if not (signs or test.op is ops.ult or test.op is ops.uge) or test.srcs[0].bits != 32:
             return
@@ -81,7 +81,7 @@ class Ranges:
             self._undo.append((value, self._integers.get(value)))
             self._integers[value] = Range(low, high, True)
 
-    def of_float(self, value: Instr, depth: int = _DEPTH) -> Range:
+    def of_float(self, value: Instr, depth: int = tuning.RANGE_DEPTH) -> Range:
         found = self._floats.get(value)
         if found is None:
             if depth == 0:
@@ -89,8 +89,8 @@ class Ranges:
             found = self._floats[value] = self._float_range(value, depth - 1)
         return found
 
-    def of_integer(self, value: Instr, depth: int = _DEPTH) -> Range:
-        """For 32 bits, read as signed."""
+    def of_integer(self, value: Instr, depth: int = tuning.RANGE_DEPTH) -> Range:
+        """The range of a 32-bit integer, read as signed."""
         found = self._integers.get(value)
         if found is None:
             if depth == 0:

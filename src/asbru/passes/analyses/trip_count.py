@@ -1,4 +1,6 @@
-"""Finds how often a loop runs, by running the part of it that is constant."""
+"""Finds a loop's trip count by abstract interpretation: it runs the part of the loop that is
+constant.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +12,7 @@ from asbru.nir.folding import fold_scalar, operand_bits
 from asbru.nir.ir import Block, If, Instr, Loop, Node, Phi
 from asbru.nir.op import BREAK, LOAD_CONST
 from asbru.nir.structure import first_block, last_block
+from asbru.passes import tuning
 from asbru.passes.analyses.intervals import INTEGER_TESTS, Range, decide, integer_constant
 from asbru.passes.analyses.ranges import Ranges
 from asbru.passes.editing import block_at, bodies, contains_jump, phis
@@ -19,18 +22,20 @@ _BREAKS: Final = 2
 _CONTINUES: Final = 4
 
 _UNKNOWN: Final = -1
-_DEPTH: Final = 24
-_LARGEST_BOUND: Final = 8
 
 
 def trace_loop(loop: Loop, before: Block, ranges: Ranges, limit: int) -> list[dict[If, bool]]:
-    """For each pass through the body, the `if`s whose outcome is known.
+    """For each iteration, the outcomes of the `if`s that are known in it.
 
-    The last pass is sure to break, though others may. Empty if that takes over `limit` passes.
+    The last iteration is sure to break, and others may. Empty if that takes over `limit`
+    iterations.
     """
     carried = phis(first_block(loop.body))
     trip = _Trip({}, ranges)
-    values = {phi: trip.value(phi.srcs[phi.preds.index(before)], _DEPTH) for phi in carried}
+    values = {
+        phi: trip.value(phi.srcs[phi.preds.index(before)], tuning.TRIP_COUNT_DEPTH)
+        for phi in carried
+    }
     passes: list[dict[If, bool]] = []
     while len(passes) < limit:
         trip = _Trip(values, ranges)
@@ -40,7 +45,9 @@ def trace_loop(loop: Loop, before: Block, ranges: Ranges, limit: int) -> list[di
         if not trip.counting and len(passes) > 1:
             break
         values = {
-            phi: trip.common([src for src, pred in _edges(phi) if pred is not before], _DEPTH)
+            phi: trip.common(
+                [src for src, pred in _edges(phi) if pred is not before], tuning.TRIP_COUNT_DEPTH
+            )
             for phi in carried
         }
     return []
@@ -51,7 +58,7 @@ def _edges(phi: Phi) -> list[tuple[Instr, Block]]:
 
 
 class _Trip:
-    """One pass through a loop's body. `counting` says that a test of an exit read a known value."""
+    """One iteration. `counting` says that an exit's condition read a known value."""
 
     def __init__(self, carried: dict[Phi, int], ranges: Ranges) -> None:
         self.decided: dict[If, bool] = {}
@@ -63,7 +70,7 @@ class _Trip:
         self._ranges = ranges
 
     def run(self, body: list[Node]) -> int:
-        """The ways in which control may leave the list."""
+        """Evaluates the nodes. Returns a mask of the ways in which control may leave them."""
         exits = 0
         for position, node in enumerate(body):
             if isinstance(node, If):
@@ -75,7 +82,7 @@ class _Trip:
         return exits | (_FALLS if jump is None else _BREAKS if jump is BREAK else _CONTINUES)
 
     def _run_if(self, node: If, after: Block) -> int:
-        condition = self.value(node.condition, _DEPTH)
+        condition = self.value(node.condition, tuning.TRIP_COUNT_DEPTH)
         sides = bodies(node)
         if not self.counting and (condition != _UNKNOWN or self._reads_counter(node.condition, 2)):
             self.counting = any(contains_jump(side, BREAK) for side in sides)
@@ -91,19 +98,20 @@ class _Trip:
         return outcomes
 
     def _reads_counter(self, test: Instr, depth: int) -> bool:
-        """Whether a test that is open now may be settled in a later pass."""
+        """Whether a condition that is unknown now may be known in a later iteration."""
         if (test.op is ops.iand or test.op is ops.ior) and depth:
             return any(
-                self.value(side, _DEPTH) != _UNKNOWN or self._reads_counter(side, depth - 1)
+                self.value(side, tuning.TRIP_COUNT_DEPTH) != _UNKNOWN
+                or self._reads_counter(side, depth - 1)
                 for side in test.srcs
             )
         if test.op not in INTEGER_TESTS or test.srcs[0].bits != 32:
             return False
         sides = [self._range(side) for side in test.srcs]
-        return all(side.high <= _LARGEST_BOUND for side in sides)
+        return all(side.high <= tuning.UNROLL_UNKNOWN_BOUND for side in sides)
 
     def _range(self, instr: Instr) -> Range:
-        value = self.value(instr, _DEPTH)
+        value = self.value(instr, tuning.TRIP_COUNT_DEPTH)
         return self._ranges.of_integer(instr) if value == _UNKNOWN else integer_constant(value)
 
     def common(self, sources: list[Instr], depth: int) -> int:
@@ -132,7 +140,7 @@ class _Trip:
         return self._compute_partly(instr, values)
 
     def _compute_partly(self, instr: Instr, values: list[int]) -> int:
-        """Catches the bounds `i < 4 && x` and `i < min(n, 4)`."""
+        """Evaluates a test with an unknown operand: `i < 4 && x`, `i < min(n, 4)`."""
         if instr.bits != 1 or max(values) == _UNKNOWN:
             return _UNKNOWN
         if instr.op is ops.iand or instr.op is ops.ior:

@@ -1,4 +1,12 @@
-"""Computes in front of an `if` what one side computes and the other, or later code, repeats."""
+"""Code hoisting: computes before an `if` what one branch computes and the other, or later code,
+repeats.
+
+    if (c) x = a*b + 1;         t = a*b;
+    else   x = a*b - 1;    ->   if (c) x = t + 1; else x = t - 1;
+
+Needs value-numbered code, so that equal instructions have the very same sources. `simplify` must
+follow.
+"""
 
 from __future__ import annotations
 
@@ -34,9 +42,9 @@ class _Hoister:
     def visit(
         self, body: list[Node], elsewhere: dict[object, tuple[Instr, Block]], in_branch: bool
     ) -> list[Instr]:
-        """Gives what the list computes on every path.
+        """Returns what the nodes compute on every path.
 
-        `elsewhere` has the values of branches that are over, and the block before each one's `if`.
+        `elsewhere` has the values of branches already visited, each with the block before its `if`.
         """
         own: list[Instr] = []
         for position, node in enumerate(body):

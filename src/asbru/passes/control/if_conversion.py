@@ -1,7 +1,10 @@
-"""Runs both sides of a small `if` and selects between the results.
+"""If-conversion: runs both branches of a small `if` and selects between their results.
 
-A branch costs about four tuples and splits the scheduler's blocks. When the condition differs
-within a warp both sides run anyway, so more is flattened then than when it is uniform.
+    if (c) x = a + 1; else x = b;    ->    x = c ? a + 1 : b;
+    if (c) discard;                  ->    discard_if(c);
+
+A branch costs several instructions and splits the scheduler's blocks. Needs scalar SSA code with
+accurate use counts, as `simplify` and `dce` leave it.
 """
 
 from __future__ import annotations
@@ -12,14 +15,11 @@ from asbru.nir import ops, walk
 from asbru.nir.ir import Block, Function, If, Instr, Node, Shader, Tex
 from asbru.nir.op import INTRINSIC, LOAD_CONST
 from asbru.nir.structure import last_block
+from asbru.passes import tuning
 from asbru.passes.analyses.costs import cost
 from asbru.passes.analyses.uniformity import uniform_values
 from asbru.passes.editing import append_node, block_at, bodies, derived, falls_through, phis
 
-_UNIFORM_BUDGET: Final = 14
-_DIVERGENT_BUDGET: Final = 36
-# Each rung of a ladder of `else if`s would cost a branch, where a select does as well.
-_LADDER_FACTOR: Final = 4
 _NEVER: Final = 1 << 20
 
 
@@ -32,7 +32,7 @@ def convert_ifs(shader: Shader) -> bool:
 
 
 def can_speculate(instr: Instr) -> bool:
-    """Whether it is safe to run for invocations that did not ask for it."""
+    """Whether it is safe to run in invocations that would have skipped it."""
     if isinstance(instr, Tex):
         return "texture_offset" not in instr.roles and "sampler_offset" not in instr.roles
     if instr.op.kind == INTRINSIC and not all(src.op is LOAD_CONST for src in instr.srcs):
@@ -65,10 +65,10 @@ class _Converter:
 
     def _flatten(self, node: If, after: Block, out: list[Node]) -> bool:
         uniform = node.condition in self._uniform
-        budget = _UNIFORM_BUDGET if uniform else _DIVERGENT_BUDGET
+        budget = tuning.FLATTEN_UNIFORM_COST if uniform else tuning.FLATTEN_DIVERGENT_COST
         then_cost, else_cost = _price(node.then_body, uniform), _price(node.else_body, uniform)
         if min(then_cost, else_cost) == 0 and all(_only_chooses(side) for side in bodies(node)):
-            budget *= _LADDER_FACTOR
+            budget *= tuning.FLATTEN_CHAIN_FACTOR
         if then_cost + else_cost + len(phis(after)) <= budget:
             # Rules must see that the selects share the test: a negated copy treats NaN otherwise.
             node.condition.uses += max(len(phis(after)) - 1, 0)

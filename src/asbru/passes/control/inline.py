@@ -1,4 +1,10 @@
-"""Inlines every call, which leaves one function with no `return`."""
+"""Inlines every call, which leaves one function with no `return`.
+
+    float f(float x) { if (x < 0) return 0; return x; }
+    y = f(a);    ->    if (a < 0) r = 0; else r = a;  y = r;
+
+Recursion is refused. It can leave values in variables, so `promote` must follow.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Lays a loop's iterations end to end, given the `if`s whose outcome is known in each."""
+"""Copies a loop's iterations one after another, for `unroll`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from asbru.passes.editing import block_at, bodies, contains_jump, falls_through,
 
 
 class Iteration(Copier):
-    """Copies only the branches taken, and folds constants so that indices become known.
+    """A copy of one iteration, with only the branches taken and with constants folded.
 
     `last` is the block of the original in which the copy ends.
     """
@@ -39,7 +39,7 @@ class Iteration(Copier):
                 instrs.append(_folded(self.copy_instr(instr)))
 
     def arriving_in(self, block: Block) -> dict[Instr, Instr]:
-        """The values that its phis take when control comes from `last`."""
+        """The values that a block's phis take when control comes from `last`."""
         return {phi: self.value(phi.srcs[phi.preds.index(self.last)]) for phi in phis(block)}
 
 
@@ -69,7 +69,10 @@ def has_known_jumps(body: list[Node], decided: dict[If, bool]) -> bool:
 def unroll_in_ssa(
     loop: Loop, before: Block, after: Block, plan: list[dict[If, bool]]
 ) -> list[Node]:
-    """For iterations that all have known jumps. What is read after the loop gets a `forward`."""
+    """Unrolls without leaving SSA form, which needs `has_known_jumps` of every iteration.
+
+    Values that are used after the loop get a `forward` to their last copy.
+    """
     out: list[Node] = [Block()]
     previous = Iteration({})
     previous.last = before

@@ -1,7 +1,6 @@
-"""Turns jumps to the end of a list of nodes into plain `if`s.
+"""Replaces `return`, `break` or `continue` by plain `if`s, for `inline` and `unroll`.
 
-    if (c) { a; return; }        if (c) { a; } else { b; }
-    b;
+    if (c) { a; return; } b;    ->    if (c) { a; } else { b; }
 
 Where a jump is only possible, a flag guards what follows. The code must have been through
 `demote_values`, and must go through it again if `JumpRemover.split_scopes` is set.
@@ -14,6 +13,7 @@ from typing import Final
 from asbru.nir.ir import Block, Function, If, Instr, Loop, Node
 from asbru.nir.op import BREAK, RETURN, Op
 from asbru.nir.structure import last_block
+from asbru.passes import tuning
 from asbru.passes.editing import (
     append_node,
     block_at,
@@ -27,9 +27,6 @@ from asbru.passes.variables.demote import load, new_variable, store
 _NEVER: Final = 0
 _MAYBE: Final = 1
 _ALWAYS: Final = 2
-
-# Each jump nests what follows it. Past this depth the nest is closed and the flag is tested.
-_NESTING_LIMIT: Final = 40
 
 
 class JumpRemover:
@@ -56,7 +53,7 @@ class JumpRemover:
         return test
 
     def _leave_loops(self, body: list[Node], in_loop: bool) -> bool:
-        """Makes each return in a loop break out first. Says whether the list had a return."""
+        """Makes each return in a loop break out first. Returns whether there was one."""
         nodes = body[:]
         body.clear()
         found = False
@@ -77,7 +74,7 @@ class JumpRemover:
         return True
 
     def _remove(self, body: list[Node]) -> int:
-        """Says how often control that reaches the end of the list has jumped."""
+        """Removes the jumps. Returns whether the nodes jump never, maybe or always."""
         nodes = body[:]
         body.clear()
         out = body
@@ -100,7 +97,7 @@ class JumpRemover:
             if position + 2 == len(nodes) and is_empty(nodes[-1:]):
                 break
             depth += 1
-            if depth > _NESTING_LIMIT:
+            if depth > tuning.JUMP_NESTING:
                 self.split_scopes = True
                 out, depth = self._test_flag(body).else_body, 1
             elif in_then == _ALWAYS and in_else == _NEVER and falls_through(node.else_body):

@@ -1,19 +1,21 @@
-"""Moves what a loop computes afresh each time, from values that do not change, in front of it."""
+"""Loop-invariant code motion: computes before a loop what is the same in every iteration.
+
+    loop { x += a*b*y; }    ->    t = a*b;  loop { x += t*y; }
+
+Only what can be speculated moves, and the costliest first, since each value holds a register
+throughout the loop. Needs SSA form.
+"""
 
 from __future__ import annotations
-
-from typing import Final
 
 from asbru.nir import ops, walk
 from asbru.nir.ir import Block, If, Instr, Loop, Node, Shader
 from asbru.nir.op import TEXTURE
 from asbru.nir.values import is_vec
+from asbru.passes import tuning
 from asbru.passes.analyses.costs import cost
 from asbru.passes.control.if_conversion import can_speculate
 from asbru.passes.editing import block_at, bodies
-
-# Each hoisted value that the loop reads holds a register throughout.
-_MOST_REGISTERS: Final = 16
 
 
 def hoist_invariants(shader: Shader) -> bool:
@@ -49,7 +51,7 @@ def _hoist(loop: Loop, before: Block) -> bool:
     read = _read_by_loop(loop, varying, invariant)
     read.sort(key=lambda value: -invariant[value])
     hoisted: set[Instr] = set()
-    pending = read[:_MOST_REGISTERS]
+    pending = read[: tuning.HOISTED_VALUES]
     while pending:
         value = pending.pop()
         if value in invariant and value not in hoisted:
@@ -62,7 +64,7 @@ def _hoist(loop: Loop, before: Block) -> bool:
 
 
 def _read_by_loop(loop: Loop, varying: set[Instr], invariant: dict[Instr, int]) -> list[Instr]:
-    """The invariant values that are worth a register. What fuses with its reader is not."""
+    """The invariant values that the loop reads, looking through free operand modifiers."""
     pending: list[Instr] = []
     for node in walk.nodes(loop.body):
         if isinstance(node, If):

@@ -1,7 +1,9 @@
-"""Moves a value into the branch that holds all its readers, so that other paths skip it.
+"""Code sinking: moves a value into the branch that holds all its uses, so that other paths skip it.
 
-Readers are visited before what they read, so a whole expression follows its root. Nothing moves
-into a loop.
+    t = sin(a); if (c) x = t;    ->    if (c) x = sin(a);
+
+Uses are visited before definitions, so a whole expression follows its root. Nothing moves into a
+loop. Needs SSA form.
 """
 
 from __future__ import annotations
@@ -42,7 +44,7 @@ class _Site:
 
 
 def _common(first: _Site, second: _Site) -> _Site:
-    """The last block that comes before both on every path."""
+    """The nearest common dominator of two blocks."""
     while first.body is not second.body:
         if first.depth > second.depth:
             first = first.outer()
@@ -57,7 +59,7 @@ class _Sinker:
         self._wanted: dict[Instr, _Site] = {}
 
     def run(self, body: list[Node]) -> bool:
-        self._survey(body, None)
+        self._scan(body, None)
         sites = list(self._sites.values())
         for site in sites:
             for phi in phis(site.block):
@@ -73,7 +75,7 @@ class _Sinker:
                 changed = True
         return changed
 
-    def _survey(self, body: list[Node], parent: _Site | None) -> None:
+    def _scan(self, body: list[Node], parent: _Site | None) -> None:
         for position, node in enumerate(body):
             if isinstance(node, Block):
                 self._sites[node] = _Site(node, body, position, parent)
@@ -82,7 +84,7 @@ class _Sinker:
             if isinstance(node, If):
                 self._want(node.condition, before)
             for nested in bodies(node):
-                self._survey(nested, before)
+                self._scan(nested, before)
 
     def _want(self, value: Instr, site: _Site) -> None:
         earlier = self._wanted.get(value)

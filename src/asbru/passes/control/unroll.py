@@ -1,7 +1,9 @@
-"""Unrolls loops that are sure to end within a known number of passes, innermost first.
+"""Fully unrolls loops whose trip count has a known bound, innermost first.
 
-A loop that may end early leaves values in variables. So `promote_variables` and `simplify` must
-follow, and then an outer loop may be ready in its turn.
+    for (i = 0; i < 3; i++) s += a[i];    ->    s += a[0]; s += a[1]; s += a[2];
+
+Needs the counter in SSA form. A loop that may end early leaves values in variables, so `promote`
+and `simplify` must follow; an outer loop may then be ready in its turn.
 """
 
 from __future__ import annotations
@@ -12,6 +14,7 @@ from asbru.nir import ops, walk
 from asbru.nir.ir import Block, Deref, Function, If, Instr, Loop, Node, Phi, Shader
 from asbru.nir.op import ALU, BREAK, CONTINUE, LOAD_CONST, Op
 from asbru.nir.structure import first_block, last_block
+from asbru.passes import tuning
 from asbru.passes.analyses.costs import cost
 from asbru.passes.analyses.dependence import backward_slice
 from asbru.passes.analyses.derefs import is_dynamic
@@ -22,45 +25,34 @@ from asbru.passes.control.jumps import JumpRemover
 from asbru.passes.editing import append_node, block_at, bodies, contains_jump, falls_through, phis
 from asbru.passes.variables.demote import demote_values
 
-_FUNCTION_SIZE: Final = 50_000
 _APPROXIMATED: Final[tuple[Op, ...]] = (
     *(ops.frcp, ops.frsq, ops.fsqrt, ops.fdiv, ops.fmod, ops.frem),
     *(ops.fexp2, ops.flog2, ops.fpow, ops.fsin, ops.fcos),
 )
 
 
-class _Budgets:
-    """Each is the most iterations, and the most instructions that they may come to."""
-
-    def __init__(self, plain: list[tuple[int, int]], indexing: tuple[int, int]) -> None:
-        self.plain = plain
-        self.indexing = indexing  # For a loop with an index that is not constant.
-        self.around_loop = (4, 400)
-
-
-_GENEROUS: Final = _Budgets([(32, 4000), (128, 1200)], (128, 8000))
-_SPARING: Final = _Budgets([(32, 600)], (64, 2000))
+_Budget = tuple[int, int]
 
 
 def unroll_loops(shader: Shader) -> bool:
-    return _unroll(shader, _GENEROUS)
+    return _unroll(shader, tuning.UNROLL_BUDGETS, tuning.UNROLL_INDEXING_BUDGET)
 
 
 def unroll_small_loops(shader: Shader) -> bool:
     """For a quick compile, whose time grows with the code."""
-    return _unroll(shader, _SPARING)
+    return _unroll(shader, tuning.QUICK_UNROLL_BUDGETS, tuning.QUICK_UNROLL_INDEXING_BUDGET)
 
 
-def _unroll(shader: Shader, budgets: _Budgets) -> bool:
+def _unroll(shader: Shader, budgets: tuple[_Budget, ...], indexing: _Budget) -> bool:
     changed = False
     for function in shader.functions:
         if any(isinstance(node, Loop) for node in walk.nodes(function.body)):
-            changed |= _Unroller(shader, function, budgets).run()
+            changed |= _Unroller(shader, function, budgets, indexing).run()
     return changed
 
 
 class _Contents:
-    """`waits` says that an inner loop is about to be unrolled."""
+    """A summary of a loop's body. `waits` says that an inner loop is about to be unrolled."""
 
     def __init__(self) -> None:
         self.size = 0
@@ -76,12 +68,17 @@ class _Contents:
 
 
 class _Unroller:
-    def __init__(self, shader: Shader, function: Function, budgets: _Budgets) -> None:
+    def __init__(
+        self, shader: Shader, function: Function, budgets: tuple[_Budget, ...], indexing: _Budget
+    ) -> None:
         self._function = function
-        self._budgets = budgets
+        self._budgets = list(budgets)
+        self._indexing_budget = indexing
         self._ranges = Ranges(shader)
         self._plans: dict[Node, list[dict[If, bool]]] = {}
-        self._room = _FUNCTION_SIZE - sum(len(block.instrs) for block in walk.blocks(function.body))
+        self._room = tuning.UNROLL_FUNCTION_SIZE - sum(
+            len(block.instrs) for block in walk.blocks(function.body)
+        )
         self._split_scopes = False
         self._kept_variable = _feeding_approximations(shader)
 
@@ -117,11 +114,11 @@ class _Unroller:
     def _plan_loop(self, loop: Loop, before: Block, contents: _Contents) -> bool:
         if any(phi in self._kept_variable for phi in phis(first_block(loop.body))):
             return False
-        budgets = self._budgets.plain
+        budgets = self._budgets
         if contents.loops and not _steers_inner_loop(loop):
-            budgets = [self._budgets.around_loop]
+            budgets = [tuning.UNROLL_OUTER_BUDGET]
         if contents.indexes:
-            budgets = [*budgets, self._budgets.indexing]
+            budgets = [*budgets, self._indexing_budget]
         size = max(contents.size, 1)
         iterations = max(min(count, min(total, self._room) // size) for count, total in budgets)
         # The pass that only tests the exit is not an iteration.
@@ -180,7 +177,7 @@ def _feeding_approximations(shader: Shader) -> set[Instr]:
 
 
 def _steers_inner_loop(loop: Loop) -> bool:
-    """Whether an inner loop may get a known trip count from this one's counters."""
+    """Whether an inner loop's trip count may depend on this loop's counters."""
     counters: set[Instr] = set(phis(first_block(loop.body)))
     for block in walk.blocks(loop.body):
         for instr in block.instrs:

@@ -1,1 +1,1 @@
-"""Lowerings: from all of NIR to the few operations that the back end selects. Private."""
+"""Lowers all of NIR to the *core form*: the few operations that the back end selects."""

@@ -1,8 +1,8 @@
-"""Lowers ALU code by evaluating it in a domain whose values are core instructions.
+"""Lowers ALU opcodes that are not in the core form.
 
-An opcode that is not in the core form, and has no recipe here, unfolds into the body that it was
-declared with. A 64-bit value is always a `pack_64_2x32_split` of its halves; readers look through
-that, so it is left dead unless it is an address.
+An opcode with no lowering of its own is replaced by the formula in its declaration, evaluated in a
+domain that builds instructions. A 64-bit value is always a `pack_64_2x32_split` of two words. Its
+users read the words, so the pack becomes dead unless it is an address.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ def needs_lowering(instr: Instr) -> bool:
 
 
 def _pair(builder: Builder, low: Instr, high: Instr) -> Instr:
-    """Not through `Builder.alu`, which would fold it to a 64-bit constant."""
+    """Packs two words, bypassing `Builder.alu`, which would fold them to a 64-bit constant."""
     return builder.insert(Instr(ops.pack_64_2x32_split, [low, high], 1, 64))
 
 
@@ -129,7 +129,7 @@ class AluLowering:
         return _pair(builder, builder.insert(halves[0]), builder.insert(halves[1]))
 
     def connect_phis(self) -> None:
-        """Only now have the values that come along back edges been split."""
+        """Gives split phis their sources, once those on back edges are split too."""
         for phi, component, halves in self._split_phis:
             values = [current(source) for source in phi.srcs]
             pairs = [value.srcs[component] if phi.components > 1 else value for value in values]

@@ -1,10 +1,10 @@
-"""Numeric conversions, by way of 32 bits."""
+"""Lowers numeric conversions to those from and to 32 bits."""
 
 from __future__ import annotations
 
 from asbru.nir.alu import AluOp
 from asbru.nir.domain import Term, call
-from asbru.passes.lower.wide import halves, joined
+from asbru.passes.lower.wide import joined, split_words
 
 
 def lower_conversion(op: AluOp, a: Term) -> Term:
@@ -23,7 +23,7 @@ def lower_conversion(op: AluOp, a: Term) -> Term:
 
 def _to_word(a: Term) -> Term:
     if a.bits == 64:
-        return halves(a)[0]
+        return split_words(a)[0]
     if a.bits == 1:
         return -call("b2i32", a) if a.base == "int" else call("b2i32", a).viewed("uint")
     return a.resized(32)
@@ -47,8 +47,8 @@ def _float_to_wide(a: Term, base: str) -> Term:
 
 def _wide_to_float(a: Term) -> Term:
     magnitude = abs(a).viewed("uint")
-    shift = call("uclz", halves(magnitude)[1])
-    dropped, kept = halves(magnitude << shift)
+    shift = call("uclz", split_words(magnitude)[1])
+    dropped, kept = split_words(magnitude << shift)
     # One sticky bit stands for all that is dropped, so that the value rounds only once.
     rounded = call("u2f32", kept | dropped.min(1))
     result = call("ldexp", rounded, shift.constant(32) - shift)

@@ -1,4 +1,10 @@
-"""Leaves only the opcodes and intrinsics of the core form."""
+"""The `lower` pass: replaces each opcode and intrinsic that the back end does not select.
+
+    x = fdiv a, b    ->    r = frcp b;  x = fmul a, r
+
+It runs the other modules of this folder. It is best after unrolling, which makes divisors and
+exponents constant, and `simplify` must follow.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +18,7 @@ from asbru.passes.simplify.dead_code import remove_dead_code
 
 
 def lower_to_core(shader: Shader) -> bool:
-    """Raises `SourceError` for 64-bit floats. What it builds is scalar, but not yet optimised."""
+    """Raises `SourceError` for 64-bit floats."""
     instrs = walk.instructions(shader)
     changed = any(instr.op is ops.is_helper_invocation for instr in instrs)
     if changed:

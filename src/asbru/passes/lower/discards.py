@@ -19,6 +19,7 @@ from asbru.nir import ops, walk
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Block, If, Instr, Loop, Node, Shader, Variable
 from asbru.nir.op import BREAK, Op
+from asbru.passes import tuning
 from asbru.passes.analyses.induction import counter_range
 from asbru.passes.editing import block_at, bodies, is_empty, phis
 from asbru.passes.variables.demote import demote_values, load
@@ -26,8 +27,6 @@ from asbru.passes.variables.promote import promote_variables
 from asbru.source import types
 
 _DISCARDS: Final[tuple[Op, ...]] = (ops.discard, ops.discard_if, ops.terminate, ops.terminate_if)
-# A loop that is sure to end within this many iterations cannot hang, and is spared the test.
-_HARMLESS_ITERATIONS: Final = 1024
 
 
 def leave_loops_on_discard(shader: Shader) -> bool:
@@ -56,7 +55,7 @@ def leave_loops_on_discard(shader: Shader) -> bool:
 
 
 def _find_loops(body: list[Node], may_be_discarded: bool, found: list[Loop]) -> bool:
-    """Finds the loops that a discarded fragment can reach. Says whether one can reach the end."""
+    """Finds the loops that a discarded fragment can reach. Returns whether it can reach the end."""
     for node in body:
         if isinstance(node, Block):
             may_be_discarded = may_be_discarded or _discards(node)
@@ -77,13 +76,13 @@ def _discards(block: Block) -> bool:
 def _is_short(loop: Loop) -> bool:
     for phi in phis(block_at(loop.body, 0)):
         bounds = counter_range(loop, phi)
-        if bounds is not None and bounds.high - bounds.low <= _HARMLESS_ITERATIONS:
+        if bounds is not None and bounds.high - bounds.low <= tuning.DISCARD_SAFE_ITERATIONS:
             return True
     return False
 
 
 def _add_exit(loop: Loop, discarded: Variable) -> None:
-    """Joins the loop's own first test where there is one, which saves a branch."""
+    """Adds the exit to the loop's own first test where there is one, which saves a branch."""
     test = loop.body[1] if len(loop.body) > 1 else None
     flag = load(discarded)
     if isinstance(test, If) and _only_breaks(test.then_body) and is_empty(test.else_body):

@@ -74,7 +74,7 @@ def lower_division(builder: Builder, op: AluOp, terms: list[Term]) -> Term | Non
 
 
 def _by_constant(dividend: Term, divisor: int, is_small: bool) -> Term:
-    """Conversion rounds towards zero, as signed division does, so signs need no care."""
+    """Divides by a constant. Conversion truncates, as signed division does, so signs are right."""
 
     def estimate(value: Term, bias: float) -> Term:
         return call("f2i32", call("i2f32", value) * (bias / divisor))

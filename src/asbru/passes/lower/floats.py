@@ -1,4 +1,4 @@
-"""Float opcodes that are primitive in NIR, or whose declared formula is not the cheapest."""
+"""Lowers the float opcodes that have no formula in NIR, or a cheaper one than that."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""`is_helper_invocation`: the hardware tells only whether an invocation began as a helper."""
+"""Lowers `is_helper_invocation` to a flag that `demote` sets.
+
+The hardware tells only whether an invocation began as a helper.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Rewrites intrinsics that say, in other words, what one of the core form's can say."""
+"""Lowers intrinsics to equivalent ones of the core form, such as `load_uniform` to `load_ubo`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Integers of 1, 8 and 16 bits, computed at 32."""
+"""Lowers arithmetic on integers of 1, 8 and 16 bits: extend to 32, compute, truncate."""
 
 from __future__ import annotations
 

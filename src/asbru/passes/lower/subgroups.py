@@ -1,4 +1,4 @@
-"""Subgroup and quad operations, from a 32-bit shuffle and a ballot of one word."""
+"""Lowers subgroup and quad operations to a 32-bit shuffle and a 32-bit ballot."""
 
 from __future__ import annotations
 
@@ -84,7 +84,7 @@ def _identity(b: Builder, name: str, bits: int) -> Instr:
 
 
 def _combine_full_warp(b: Builder, instr: Instr, value: Instr, identity: Instr) -> Instr:
-    """In three steps, which need every lane to pass values on."""
+    """Reduces or scans in log2(lanes) shuffles, which needs every lane to be active."""
     combine, lane = instr.word("reduction_op"), _lane(b)
     if instr.op is ops.exclusive_scan:
         previous = _shuffle(b, value, b.iand(b.isub(lane, 1), _FULL_WARP - 1))
@@ -101,7 +101,7 @@ def _combine_full_warp(b: Builder, instr: Instr, value: Instr, identity: Instr) 
 def _combine_active(
     b: Builder, instr: Instr, value: Instr, identity: Instr, active: Instr
 ) -> Instr:
-    """Visits the active lanes in turn."""
+    """Reduces or scans by visiting the active lanes in turn."""
     own = _lane(b)
     b.push_loop()
     waiting, total = b.loop_phi(active), b.loop_phi(identity)

@@ -1,4 +1,4 @@
-"""64-bit integers, computed on pairs of words."""
+"""Lowers 64-bit integer arithmetic to pairs of 32-bit words."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from asbru.nir.domain import Term, call
 from asbru.passes.lower.division import signed_quotient
 
 
-def halves(a: Term) -> tuple[Term, Term]:
+def split_words(a: Term) -> tuple[Term, Term]:
     """The lower and the upper word. The upper one is signed if `a` is."""
     return call("unpack_64_2x32_split_x", a), call("unpack_64_2x32_split_y", a).viewed(a.base)
 
@@ -20,10 +20,10 @@ def joined(low: Term, high: Term) -> Term:
 
 def lower_wide(builder: Builder, op: AluOp, terms: list[Term]) -> Term | None:
     if op is ops.bcsel:
-        pairs = zip(halves(terms[1]), halves(terms[2]), strict=True)
+        pairs = zip(split_words(terms[1]), split_words(terms[2]), strict=True)
         return joined(*[terms[0].choose(if_true, if_false) for if_true, if_false in pairs])
     if op is ops.bit_count:
-        low, high = halves(terms[0])
+        low, high = split_words(terms[0])
         return call("bit_count", low) + call("bit_count", high)
     if op.body is not None:
         return None
@@ -38,8 +38,8 @@ def lower_wide(builder: Builder, op: AluOp, terms: list[Term]) -> Term | None:
 
 
 def _on_halves(op: AluOp, a: Term, b: Term) -> Term:
-    a_low, a_high = halves(a)
-    b_low, b_high = halves(b)
+    a_low, a_high = split_words(a)
+    b_low, b_high = split_words(b)
     if op is ops.iadd:
         return joined(a_low + b_low, a_high + b_high + call("uadd_carry", a_low, b_low))
     if op is ops.isub:
@@ -59,7 +59,7 @@ def _on_halves(op: AluOp, a: Term, b: Term) -> Term:
 
 
 def _shift_left(a: Term, count: Term) -> Term:
-    low, high = halves(a)
+    low, high = split_words(a)
     far = (count & 32).ne(0)
     near_high = (high << count) | ((low >> 1) >> ~count)
     low = low << count
@@ -67,7 +67,7 @@ def _shift_left(a: Term, count: Term) -> Term:
 
 
 def _shift_right(a: Term, count: Term) -> Term:
-    low, high = halves(a)
+    low, high = split_words(a)
     far = (count & 32).ne(0)
     near_low = (low >> count) | ((high << 1) << ~count)
     fill = high >> 31 if a.base == "int" else high.constant(0)
@@ -76,22 +76,22 @@ def _shift_right(a: Term, count: Term) -> Term:
 
 
 def _divide(builder: Builder, dividend: Term, divisor: Term) -> Term:
-    dividend_low, dividend_high = halves(dividend)
-    divisor_low, divisor_high = halves(divisor)
+    dividend_low, dividend_high = split_words(dividend)
+    divisor_low, divisor_high = split_words(divisor)
     zero = dividend_low.constant(0)
     builder.push_if(((dividend_high | divisor_high).eq(0) | divisor.eq(0)).value)
     short = [dividend_low / divisor_low, zero]
     builder.push_else()
-    long = halves(_long_division(builder, dividend, divisor))
+    long = split_words(_long_division(builder, dividend, divisor))
     builder.pop_if()
     merged = [builder.if_phi(a.value, b.value) for a, b in zip(short, long, strict=True)]
     return joined(*[Term(zero.domain, phi, "uint", 32) for phi in merged])
 
 
 def _long_division(builder: Builder, dividend: Term, divisor: Term) -> Term:
-    """One bit a turn: the dividend shifts out into the remainder as the quotient shifts in."""
+    """Restoring division, in a loop that makes one bit of the quotient an iteration."""
     zero = dividend.constant(0, "uint", 32)
-    initial = [*halves(dividend), zero, zero, zero]
+    initial = [*split_words(dividend), zero, zero, zero]
     builder.push_loop()
     phis = [builder.loop_phi(word.value) for word in initial]
     words = [Term(zero.domain, phi, "uint", 32) for phi in phis]
@@ -102,7 +102,11 @@ def _long_division(builder: Builder, dividend: Term, divisor: Term) -> Term:
     remainder = (remainder << 1) | (shifting >> 63)
     fits = remainder >= divisor
     remainder = fits.choose(remainder - divisor, remainder)
-    following = [*halves((shifting << 1) | call("b2i64", fits)), *halves(remainder), turn + 1]
+    following = [
+        *split_words((shifting << 1) | call("b2i64", fits)),
+        *split_words(remainder),
+        turn + 1,
+    ]
     for phi, word in zip(phis, following, strict=True):
         builder.carry(phi, word.value)
     builder.pop_loop()

@@ -1,4 +1,9 @@
-"""Runs each mediump float operation in 16 bits, between conversions."""
+"""Runs each mediump float operation in 16 bits, to show what precision it loses.
+
+    c = fadd a, b (mediump)    ->    c = f2f32(fadd(f2f16(a), f2f16(b)))
+
+It serves `asbru precision`. A compile does not run it: the back end chooses what to narrow.
+"""
 
 from __future__ import annotations
 

@@ -1,21 +1,18 @@
-"""Shapes sums of products so that every multiplication can fuse with an addition.
+"""Reassociates sums of products so that every multiplication fuses into an FMA.
 
-    (a*b + c*d) + e    three instructions        (e + a*b) + c*d    two
+    (a*b + c*d) + e    ->    (e + a*b) + c*d        three instructions become two
 
-Other sums keep their order, and with it any cancellation that their author arranged.
+Other sums keep their order, and with it any cancellation that their author arranged. Needs scalar
+code, and must follow the last run of the rules, which would undo it.
 """
 
 from __future__ import annotations
 
-from typing import Final
-
 from asbru.nir import ops, walk
 from asbru.nir.ir import Block, Instr, Shader
 from asbru.nir.op import Op
+from asbru.passes import tuning
 from asbru.passes.editing import derived
-
-# The products of a chain wait for the value that it is appended to, in registers.
-_LONGEST: Final = 8
 
 
 def chain_products(shader: Shader) -> bool:
@@ -60,9 +57,11 @@ class _Chainer:
             self._lengths[total] = seed_length + length
         if seed_length == 1 or length == 1:
             return False
-        if not 0 < length <= _LONGEST or (0 < seed_length <= _LONGEST and seed.index > chain.index):
+        if not 0 < length <= tuning.CHAIN_MOST_PRODUCTS or (
+            0 < seed_length <= tuning.CHAIN_MOST_PRODUCTS and seed.index > chain.index
+        ):
             seed, chain, length = chain, seed, seed_length
-        if not 0 < length <= _LONGEST:
+        if not 0 < length <= tuning.CHAIN_MOST_PRODUCTS:
             return False
         terms: list[Instr] = []
         self._collect(chain, False, terms)

@@ -1,22 +1,19 @@
-"""Regroups products so that they share factors.
+"""Reassociates products so that they have common subexpressions.
 
-    (r*s)*t  (g*s)*t  (b*s)*t    six multiplications        r*(s*t)  g*(s*t)  b*(s*t)    four
+    (r*s)*t  (g*s)*t  (b*s)*t    ->    r*(s*t)  g*(s*t)  b*(s*t)    6 multiplications become 4
 
-A product is flattened through the multiplications that only it reads. Each then pairs off the two
-factors that most other products have as well, until no pair is shared. A mediump product keeps
-its order: in (tiny * huge) * large, another pair could overflow 16 bits.
+Each tree of single-use multiplications is flattened. Then, greedily, each pairs the two factors
+that most other products have as well. A mediump product keeps its order: in (tiny * huge) * large,
+another pair could overflow 16 bits. Needs scalar, value-numbered code.
 """
 
 from __future__ import annotations
 
-from typing import Final
-
 from asbru.nir import ops, walk
 from asbru.nir.ir import Block, Instr, Shader
 from asbru.nir.op import LOAD_CONST
+from asbru.passes import tuning
 from asbru.passes.editing import derived
-
-_MOST_FACTORS: Final = 8
 
 
 def share_factors(shader: Shader) -> bool:
@@ -121,7 +118,7 @@ class _Factoriser:
 
 
 def _products(block: Block) -> list[_Product]:
-    """In the order of their roots."""
+    """The flattened products, in the order of their roots."""
     open_products: dict[Instr, _Product] = {}
     for instr in block.instrs:
         if instr.op is not ops.fmul or instr.exact or instr.components > 1:
@@ -138,7 +135,7 @@ def _products(block: Block) -> list[_Product]:
                 and private
                 and source.uses == 1
                 and not (source.mediump or instr.mediump)
-                and len(inner.factors) + len(product.factors) < _MOST_FACTORS
+                and len(inner.factors) + len(product.factors) < tuning.PRODUCT_MOST_FACTORS
             ):
                 del open_products[source]
                 product.factors += inner.factors

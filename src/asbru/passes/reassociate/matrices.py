@@ -1,26 +1,23 @@
 """Applies a product of matrices to a vector one matrix at a time.
 
-    (A * B) * v    80 multiplications        A * (B * v)    32
+    (A * B) * v    ->    A * (B * v)        80 multiplications become 32
 
-It must run before scalarising, while a column is still one value.
+It must run before scalarisation, while a column is still one value.
 """
 
 from __future__ import annotations
-
-from typing import Final
 
 from asbru.nir import ops, walk
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Block, If, Instr, Node, Shader
 from asbru.nir.op import LOAD_CONST
+from asbru.passes import tuning
 from asbru.passes.editing import bodies
 from asbru.passes.simplify.dead_code import remove_dead_code
 
-_LONGEST_CHAIN: Final = 5
-
 
 class _Combination:
-    """The sum of each of `columns` times the number that fills the matching one of `weights`."""
+    """A linear combination: the sum of `columns[i] * weights[i]`, with splatted weights."""
 
     def __init__(self, columns: list[Instr], weights: list[Instr]) -> None:
         self.columns = columns
@@ -29,7 +26,7 @@ class _Combination:
 
 def reorder_matrix_products(shader: Shader) -> bool:
     changed = False
-    for _ in range(_LONGEST_CHAIN):
+    for _ in range(tuning.MATRIX_CHAIN_LENGTH):
         if not _nested_combinations(shader):
             break
         remove_dead_code(shader)
@@ -72,7 +69,7 @@ def _outside_loops(body: list[Node], found: list[Instr]) -> None:
 
 
 def _nested_combinations(shader: Shader) -> dict[Instr, list[_Combination]]:
-    """Each combination of combinations of the same columns: the outer one, then the inner ones."""
+    """Finds each (A * B) * v: the outer combination, then the columns of A * B."""
     sums: list[Instr] = []
     _outside_loops(shader.main.body, sums)
     found: dict[Instr, list[_Combination]] = {}
@@ -88,7 +85,7 @@ def _nested_combinations(shader: Shader) -> dict[Instr, list[_Combination]]:
 
 
 def _profitable(nests: dict[Instr, list[_Combination]]) -> dict[Instr, list[_Combination]]:
-    """The product must become dead, and cost more than what its readers now do twice."""
+    """Whether the matrix product becomes dead, and cost more than the work that is added."""
     readers: dict[Instr, int] = {}
     for nest in nests.values():
         for column in nest[0].columns:
@@ -115,7 +112,7 @@ class _Rewriter:
 
 
 def _gathered(builder: Builder, splats: list[Instr]) -> Instr:
-    """The vector of their numbers; the very one that they came from, if there is one."""
+    """The weights as one vector, which is reused if they were taken from one."""
     whole = splats[0].srcs[:1]
     if whole and all(splat.srcs == whole for splat in splats):
         return builder.swizzle(whole[0], [splat.values[0] for splat in splats])

@@ -1,8 +1,8 @@
-"""Gathers a constant factor into the constants of the expression that it multiplies.
+"""Folds a constant factor into the constants of the expression that it multiplies.
 
-    (a*2 + b*3 + 1) * 4    three multiplications        a*8 + b*12 + 4    two
+    (a*2 + b*3 + 1) * 4    ->    (a*8 + b*12 + 4) * 1
 
-The multiplication is left as one by 1, for `simplify` to remove.
+Needs scalar code, and `simplify` afterwards to remove the multiplication by 1.
 """
 
 from __future__ import annotations
@@ -14,10 +14,9 @@ from asbru.nir.floats import from_bits, to_bits
 from asbru.nir.ir import Instr, Shader
 from asbru.nir.op import LOAD_CONST
 from asbru.nir.structure import first_block
+from asbru.passes import tuning
 from asbru.passes.editing import constant, count_uses
 
-# How many instructions one search may look at.
-_SEARCH: Final = 40
 # The magnitudes that a gathered constant may have, in 16 and in 32 bits.
 _HALF_RANGE: Final = (2.0**-14, 65504.0)
 _SINGLE_RANGE: Final = (1e-30, 1e30)
@@ -38,11 +37,11 @@ def gather_scales(shader: Shader) -> bool:
 
 
 class _Search:
-    """Changes constants in place, in instructions whose results only the product depends on."""
+    """Changes constants in place, in instructions that only the product uses."""
 
     def __init__(self, product: Instr) -> None:
         self._product = product
-        self._steps = _SEARCH
+        self._steps = tuning.SCALE_SEARCH_STEPS
         self._changes: list[tuple[Instr, int, float]] = []
 
     def run(self, made: list[Instr]) -> None:
@@ -68,7 +67,7 @@ class _Search:
         return found if found[1] != 1.0 else self._scale_in(value, 0, depth - 1)
 
     def _take(self, reader: Instr, slot: int, scale: float) -> bool:
-        """Whether a source can come out `scale` times larger for free. Notes how."""
+        """Whether a source can be scaled at no cost. If so, records the constants to change."""
         value = reader.srcs[slot]
         known = _value(value)
         if known is not None:

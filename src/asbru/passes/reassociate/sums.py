@@ -1,23 +1,18 @@
 """Takes a common factor out of the terms of a sum.
 
-    a*w + b*w + c    two multiplications        (a + b)*w + c    one
+    a*w + b*w + c    ->    (a + b)*w + c
 
-Either unit of a tuple can add, but only one can multiply. The terms that leave become zeros for
-`simplify` to remove, so the rest of the sum keeps its order.
+That pays because both of Bifrost's arithmetic units add, but only one multiplies. The terms that
+leave become zeros, so the rest keeps its order. Needs scalar code, and `simplify` afterwards.
 """
 
 from __future__ import annotations
 
-from typing import Final
-
 from asbru.nir import ops, walk
 from asbru.nir.ir import Block, Instr, Shader
 from asbru.nir.op import LOAD_CONST, Op
+from asbru.passes import tuning
 from asbru.passes.editing import constant, count_uses, derived
-
-_MOST_FACTORS: Final = 6
-# A term waits in a register for the next one of its group; so many others may come between.
-_WIDEST_GAP: Final = 8
 
 
 def factor_sums(shader: Shader) -> bool:
@@ -43,7 +38,7 @@ class _Term:
 
 
 def _identity(factor: Instr) -> object:
-    """Constants that differ only in sign are the same factor."""
+    """The key of a factor. Constants that differ only in sign have the same one."""
     if factor.op is LOAD_CONST:
         return factor.values[0] & ((1 << (factor.bits - 1)) - 1)
     return factor
@@ -88,7 +83,7 @@ class _SumFactoriser:
                 elif self._is_part(value, ops.fmul, root):
                     terms.append(_Term(total, slot, subtracts))
                     terms[-1].negated = negated
-                    self._flatten(value, terms[-1], _MOST_FACTORS)
+                    self._flatten(value, terms[-1], tuning.TERM_MOST_FACTORS)
         terms.sort(key=lambda term: self._places[term.parent])
         return terms
 
@@ -113,7 +108,7 @@ class _SumFactoriser:
         for identity in sorted(holders, key=lambda each: -len(holders[each])):
             group: list[_Term] = []
             for term in holders[identity]:
-                if group and term.rank - group[-1].rank > _WIDEST_GAP:
+                if group and term.rank - group[-1].rank > tuning.SUM_WIDEST_GAP:
                     self._merge(group, identity)
                     group = []
                 if not term.grouped:
@@ -121,7 +116,7 @@ class _SumFactoriser:
             self._merge(group, identity)
 
     def _merge(self, group: list[_Term], identity: object) -> None:
-        """Each partial sum stands where its term stood, and the product where the last one did."""
+        """Puts each partial sum in the place of its term, and the product in the last one's."""
         if len(group) < 2:
             return
         last = group[-1]

@@ -1,4 +1,9 @@
-"""Knows that a vector that has been normalised has length one."""
+"""Folds the length of a normalised vector to 1.
+
+    normalize(normalize(v))    ->    normalize(v) * 1
+
+It matches the expansion of `normalize` in scalar, value-numbered code. `simplify` must follow.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +23,7 @@ def fold_unit_lengths(shader: Shader) -> bool:
 
 
 def _squared(total: Instr, depth: int = 3) -> list[Instr]:
-    """The values whose squares it sums; empty if it is anything else."""
+    """The components, if the value is a sum of their squares; else empty."""
     if total.exact or total.components > 1:
         return []
     if total.op is ops.fmul:

@@ -44,7 +44,7 @@ _NOT_FINITE: Final = NAN | INFINITY
 
 
 def _fits_half(constant: Term, smallest: float = 2.0**-14) -> Expression:
-    """A constant that is made from two others must not overflow or vanish in mediump."""
+    """The condition that a folded constant neither overflows nor underflows in 16 bits."""
     return within(fabs(constant), smallest, 65504.0)
 
 

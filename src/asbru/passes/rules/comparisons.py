@@ -116,9 +116,9 @@ _OF_CHOICES: Final = [
 
 
 def _merged(test: Operation, either: Operation, both: Operation, relaxes: int) -> list[Rule]:
-    """Two tests against one value are one test of a bound.
+    """Rules that make one comparison of two: `a < c || b < c` is `min(a, b) < c`.
 
-    `either` picks the left operand that passes if any does, `both` the one that fails if any does.
+    `either` is the operation that merges under `||`, and `both` that under `&&`.
     """
     return [
         rule(ior(once(test(a, c)), once(test(b, c))), test(either(a, b), c)),

@@ -1,4 +1,6 @@
-"""Rules as flat lists of tests, indexed by the opcodes of an instruction and of its sources."""
+"""Compiles patterns to flat lists of tests, indexed by the opcodes of an instruction and its
+sources.
+"""
 
 from __future__ import annotations
 
@@ -29,8 +31,8 @@ class Step:
             self.op, self.computes, self.single_use = term.op, True, term.single_use
 
 
-class Form:
-    """A rule's search pattern with its commutative operands in one of their orders."""
+class FlatPattern:
+    """A rule's search pattern, with each pair of commutative operands in one fixed order."""
 
     def __init__(self, rule: Rule, search: Expression) -> None:
         self.rule = rule
@@ -56,16 +58,16 @@ class Form:
 
 
 class RuleSet:
-    """The index is built on demand, since a shader meets few of the opcodes."""
+    """Rules with their index, which is built on demand since a shader has few of the opcodes."""
 
     def __init__(self, rules: list[Rule]) -> None:
         self._rules: dict[Op, list[Rule]] = {}
         for rule in rules:
             self._rules.setdefault(rule.search.op, []).append(rule)
-        self._forms: dict[Op, list[Form]] = {}
-        self._candidates: dict[int, list[Form]] = {}
+        self._patterns: dict[Op, list[FlatPattern]] = {}
+        self._candidates: dict[int, list[FlatPattern]] = {}
 
-    def candidates(self, instr: Instr) -> list[Form]:
+    def candidates(self, instr: Instr) -> list[FlatPattern]:
         key = 0
         for source in instr.srcs:
             key = key << NUMBER_BITS | source.op.number
@@ -73,15 +75,17 @@ class RuleSet:
         found = self._candidates.get(key)
         if found is not None:
             return found
-        suitable = [form for form in self._forms_of(instr.op) if form.suits(instr.srcs)]
+        suitable = [flat for flat in self._patterns_of(instr.op) if flat.suits(instr.srcs)]
         self._candidates[key] = suitable
         return suitable
 
-    def _forms_of(self, op: Op) -> list[Form]:
-        if op not in self._forms:
+    def _patterns_of(self, op: Op) -> list[FlatPattern]:
+        if op not in self._patterns:
             rules = self._rules.get(op, [])
-            self._forms[op] = [Form(rule, form) for rule in rules for form in _orders(rule.search)]
-        return self._forms[op]
+            self._patterns[op] = [
+                FlatPattern(rule, flat) for rule in rules for flat in _orders(rule.search)
+            ]
+        return self._patterns[op]
 
 
 def _is_constant(term: Term) -> bool:
@@ -89,7 +93,7 @@ def _is_constant(term: Term) -> bool:
 
 
 def _orders(term: Expression) -> list[Expression]:
-    """A constant is always the second of two commutative operands, so it needs only that order."""
+    """The commuted variants of a pattern. Constants are canonically second, so they stay there."""
     choices = [
         list[Term](_orders(operand)) if isinstance(operand, Expression) else [operand]
         for operand in term.operands

@@ -14,12 +14,12 @@ from asbru.passes.analyses.intervals import (
     is_float_test,
 )
 from asbru.passes.analyses.ranges import Ranges
-from asbru.passes.rules.index import Form, RuleSet, Step
+from asbru.passes.rules.index import FlatPattern, RuleSet, Step
 from asbru.passes.rules.pattern import EXACT, NAN, Expression, Literal, Rule, Term, Variable
 
 
 class Match:
-    """`mediump` says whether all the matched instructions that have a precision are mediump."""
+    """The state of one match. `mediump` says that no matched instruction is highp."""
 
     def __init__(self, ranges: Ranges) -> None:
         self._ranges = ranges
@@ -30,9 +30,9 @@ class Match:
         self.exact = False
 
     def find(self, rules: RuleSet, instr: Instr) -> Rule | None:
-        for form in rules.candidates(instr):
-            if self._has_shape(form.steps, instr) and self._is_allowed(form):
-                return form.rule
+        for flat in rules.candidates(instr):
+            if self._has_shape(flat.steps, instr) and self._is_allowed(flat):
+                return flat.rule
         return None
 
     def values(self) -> dict[Variable, Instr]:
@@ -58,10 +58,10 @@ class Match:
             matched[number] = value
         return root.uses == 1 or not steps[0].single_use
 
-    def _is_allowed(self, form: Form) -> bool:
-        """Widths, exactness and the condition, once the shape is known to be right."""
+    def _is_allowed(self, flat: FlatPattern) -> bool:
+        """Checks widths, exactness and the rule's condition, once the pattern has matched."""
         width, mediump, exact = 0, True, False
-        for number, step in enumerate(form.steps):
+        for number, step in enumerate(flat.steps):
             value = self._matched[number]
             if not step.bits and not width:
                 width = value.bits
@@ -70,10 +70,10 @@ class Match:
             if step.computes:
                 exact = exact or value.exact
                 mediump = mediump and (value.mediump or value.srcs[-1].bits == 1)
-        rule = form.rule
+        rule = flat.rule
         if (width and width not in rule.widths) or (exact and rule.relaxes != EXACT):
             return False
-        self._places, self.width, self.mediump, self.exact = form.places, width, mediump, exact
+        self._places, self.width, self.mediump, self.exact = flat.places, width, mediump, exact
         return rule.when is None or self._holds(rule.when, rule.relaxes & NAN != 0)
 
     def _holds(self, condition: Term, ignore_nan: bool) -> bool:

@@ -54,7 +54,7 @@ class Literal(Term):
         self._patterns: dict[int, int] = {}
 
     def pattern(self, bits: int) -> int:
-        """-1 if no float has that width."""
+        """The literal's bits at this width; -1 if no float has that width."""
         found = self._patterns.get(bits)
         if found is None:
             value = self.value
@@ -70,7 +70,7 @@ class Literal(Term):
 
 
 class Expression(Term):
-    """`single_use` only says when the rule pays; the rule must be true without it."""
+    """An opcode on terms. `single_use` is a heuristic: the rule must be true without it."""
 
     def __init__(self, op: AluOp, operands: list[Term], bits: int, single_use: bool) -> None:
         super().__init__(bits)
@@ -156,7 +156,7 @@ def _term(operand: Term | bool | int | float, bits: int) -> Term:
 
 
 def _width_demands(term: Term) -> list[tuple[int, ...]]:
-    """What each use of the open width allows it to be."""
+    """For each use of the rule's variable width, the widths that it allows."""
     if not isinstance(term, Expression):
         return []
     pairs = list(zip(term.operands, term.op.inputs, strict=True))

@@ -1,4 +1,4 @@
-"""The words that rules are written in."""
+"""The opcodes, variables and conditions that rule files import."""
 
 from __future__ import annotations
 

@@ -1,6 +1,9 @@
-"""Removes what no side effect depends on: instructions, and whole `if`s and loops.
+"""Dead-code elimination: removes the instructions, `if`s and loops that no side effect depends on.
 
-Also counts each value's `uses`. Loops are taken to end.
+    t = a*b; if (c) u = t; store(a);    ->    store(a);
+
+It marks from the side effects, so dead cycles of phis go too. Loops are taken to end. It also
+leaves each value's `uses` accurate.
 """
 
 from __future__ import annotations
@@ -15,7 +18,7 @@ def remove_dead_code(shader: Shader) -> bool:
     changed = False
     for function in shader.functions:
         liveness = _Liveness()
-        liveness.survey(function.body, 0, 0)
+        liveness.scan(function.body, 0, 0)
         liveness.propagate()
         changed |= liveness.sweep(function.body)
     return changed
@@ -39,7 +42,7 @@ class _Liveness:
         self._numbers: dict[Node, int] = {}
         self._pending: list[Instr] = []
 
-    def survey(self, body: list[Node], region: int, loop: int) -> None:
+    def scan(self, body: list[Node], region: int, loop: int) -> None:
         for node in body:
             if isinstance(node, Block):
                 node.index = region
@@ -56,7 +59,7 @@ class _Liveness:
             inner = self._numbers[node] = len(self._regions)
             self._regions.append(_Region(region, node.condition if isinstance(node, If) else None))
             for nested in bodies(node):
-                self.survey(nested, inner, inner if isinstance(node, Loop) else loop)
+                self.scan(nested, inner, inner if isinstance(node, Loop) else loop)
 
     def propagate(self) -> None:
         pending = self._pending

@@ -1,14 +1,15 @@
-"""Emits scalar instructions, each folded, rewritten by the rules and merged with an equal one."""
+"""Value numbering: each scalar instruction is folded, rewritten by the rules, and merged with an
+equal one.
+"""
 
 from __future__ import annotations
-
-from typing import Final
 
 from asbru.nir import ops
 from asbru.nir.folding import fold_scalar, operand_bits
 from asbru.nir.ir import Instr, Shader, Tex
 from asbru.nir.op import ALU, LOAD_CONST, UNDEF, Op
 from asbru.nir.opcodes import AluOp
+from asbru.passes import tuning
 from asbru.passes.analyses.intervals import INTEGER_TESTS, decide, is_float_test
 from asbru.passes.analyses.ranges import Ranges
 from asbru.passes.editing import constant, derived, result_bits
@@ -16,12 +17,9 @@ from asbru.passes.rules.index import RuleSet
 from asbru.passes.rules.matcher import Match
 from asbru.passes.rules.pattern import Expression, Literal, Term, Variable
 
-# How often a replacement may itself be rewritten. What is left waits for the next walk.
-_REWRITE_DEPTH: Final = 12
-
 
 class ValueTable:
-    """New instructions go to `out`, and constants to `prologue`.
+    """The scoped table of values. New instructions go to `out`, and constants to `prologue`.
 
     Each value's `index` counts up in the order of emission.
     """
@@ -59,7 +57,7 @@ class ValueTable:
                     pending += value.srcs
 
     def assumed(self, condition: Instr) -> Instr:
-        """A constant, if the branches taken to get here settle the condition."""
+        """A constant, if a dominating branch decides the condition."""
         return self._known.get(condition, condition)
 
     def constant(self, pattern: int, bits: int) -> Instr:
@@ -131,7 +129,7 @@ class ValueTable:
         return kept
 
     def _with_literals(self, instr: Instr, literals: int) -> Instr | None:
-        """An undefined operand counts as zero, except that a select takes its other side."""
+        """Replaces an undefined operand by zero, or in a select by the other side."""
         op, srcs = instr.op, instr.srcs
         if op is ops.bcsel:
             if srcs[0].op is LOAD_CONST:
@@ -151,7 +149,7 @@ class ValueTable:
         return None
 
     def _rewritten(self, instr: Instr) -> Instr | None:
-        if self._depth >= _REWRITE_DEPTH:
+        if self._depth >= tuning.REWRITE_DEPTH:
             return None
         match = self._match
         rule = match.find(self._rules, instr)
@@ -181,7 +179,7 @@ class ValueTable:
         return self.alu(made)
 
     def _settled(self, instr: Instr) -> Instr | None:
-        """The result of a comparison, if the ranges of its operands settle it."""
+        """The result of a comparison, if the ranges of its operands decide it."""
         op, srcs, ranges = instr.op, instr.srcs, self.ranges
         result = None
         if is_float_test(op) and not instr.exact:
@@ -192,7 +190,7 @@ class ValueTable:
 
 
 def merge_qualities(kept: Instr, twin: Instr) -> None:
-    """One value is about to stand for two."""
+    """Gives a value the stricter precision and exactness of itself and one that it replaces."""
     kept.mediump = kept.mediump and twin.mediump
     kept.exact = kept.exact or twin.exact
     kept.uses += twin.uses

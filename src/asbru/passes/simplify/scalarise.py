@@ -152,7 +152,7 @@ class Scalariser:
         return self._table.keyed(tuple(scalars), vector)
 
     def _define_result(self, instr: Instr, result: Instr) -> None:
-        """The moves that read a vector stand just after it, where they dominate every reader."""
+        """Extracts a vector's components right after it, where they dominate every use."""
         if result is not instr:
             instr.forward = result
             if is_vec(result):
@@ -168,7 +168,7 @@ class Scalariser:
                 moves[-1].values = (number,)
 
     def _split_uniform_load(self, load: Instr) -> None:
-        """The back end pushes such words, or merges their loads as it sees fit."""
+        """Loads uniforms a word at a time. The back end preloads or merges them."""
         table = self._table
         block, offset = load.srcs[0], load.srcs[1].values[0]
         words: list[Instr] = []

@@ -9,7 +9,7 @@ from asbru.passes.editing import is_constant
 
 
 def drop_idle_sources(tex: Tex) -> None:
-    """A bias or an offset of zero does nothing, but rules out the short instructions."""
+    """Drops a bias or an offset of zero, which would rule out the cheaper instructions."""
     for role in ("bias", "offset"):
         source = tex.source(role)
         if source is None:

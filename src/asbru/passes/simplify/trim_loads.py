@@ -1,4 +1,9 @@
-"""Shortens each load to the components that are read."""
+"""Shortens each vector load to the last component that is used.
+
+    v = load.xyzw; use(v.x, v.y)    ->    v = load.xy; use(v.x, v.y)
+
+Needs scalar code with no dead uses. Volatile loads keep their size.
+"""
 
 from __future__ import annotations
 

@@ -1,12 +1,12 @@
-"""Scalarises, propagates copies, folds, applies rules and numbers values, all in one walk.
+"""The `simplify` pass: scalarisation, copy propagation, folding, the rules and value numbering in
+one walk.
 
-Definitions come before their readers, so each instruction is simplified with its operands already
-in their final form. Only a loop's phis look backwards; they are settled when the loop ends. The
-walk also drops the branches not taken, and moves what follows a one-sided jump out of its `if`:
+    v = vec2(a, a) * 1.0 + b.xx;        ->    t = a + b.x;  v = vec2(t, t);
+    if (c) { break; } else { a; }       ->    if (c) { break; } a;
 
-    if (c) { break; } else { a; }        if (c) { break; } a;
-
-It leaves dead code behind.
+Definitions come before their uses, so each instruction is simplified with its operands already in
+their final form. A loop's phis are finished when the loop ends. Branches that are never taken are
+dropped. It takes any NIR in SSA form, and leaves dead code for `dce`.
 """
 
 from __future__ import annotations
@@ -181,7 +181,10 @@ class _Simplifier:
                 phi.preds.append(pred)
 
     def _only_source(self, phi: Phi, dominating: int) -> Instr | None:
-        """An undefined source may equal the others, if they are defined on its path as well."""
+        """The one value that a phi merges, if any.
+
+        Undefined sources count as that value where it dominates.
+        """
         only: Instr | None = None
         undefined = False
         for source in phi.srcs:

@@ -1,7 +1,7 @@
-"""Takes values out of SSA form, so that control flow can be reshaped freely.
+"""Takes values out of SSA form (LLVM's reg2mem), so that control flow can be reshaped freely.
 
-Afterwards there is no phi, and each value is read only within the list of nodes that defines it.
-`promote_variables` undoes this.
+Afterwards there is no phi, and each value is used only within the list of nodes that defines it.
+`promote` undoes this.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ def store(variable: Variable, value: Instr, exact: bool = False) -> list[Instr]:
 
 
 def load(variable: Variable) -> list[Instr]:
-    """The last instruction is the value."""
+    """The instructions that load a variable. The last is the value."""
     place = Deref(DEREF_VAR, [], variable.type, variable)
     return [place, Instr(ops.load_deref, [place], variable.type.rows, variable.type.bits)]
 

@@ -1,17 +1,18 @@
-"""Replaces an index that is not constant by a choice between constant ones.
+"""Replaces a dynamic index into a local variable by selects between constant ones.
 
-Only where that is cheaper than scratch memory; picking a vector's component always is.
-`promote_variables` then takes the variable apart.
+    x = a[i];    ->    x = i < 1 ? a[0] : a[1];
+
+It does so only where that is cheaper than scratch memory, as it always is for a vector's component.
+Needs `split_copies` before it, and `promote` afterwards to take the variable apart.
 """
 
 from __future__ import annotations
-
-from typing import Final
 
 from asbru.nir import ops, walk
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Instr, Shader, Variable
 from asbru.nir.op import DEREF_ARRAY, LOAD_CONST
+from asbru.passes import tuning
 from asbru.passes.analyses.derefs import (
     ScalarCounts,
     as_deref,
@@ -20,12 +21,6 @@ from asbru.passes.analyses.derefs import (
     picks_component,
     select_count,
 )
-
-# In selects: what a variable may cost at any rate, and what one access to scratch memory is worth.
-_FREE_SELECTS: Final = 64
-_ACCESS_SELECTS: Final = 12
-# A variable with more scalars than this cannot stay in registers, unless they are constants.
-_MOST_SCALARS: Final = 64
 
 
 def lower_indexing(shader: Shader) -> bool:
@@ -71,7 +66,11 @@ def _worth_selecting(shader: Shader) -> set[Variable]:
             if variable is None:
                 continue
             selects = select_count(path)
-            savings[variable] = savings.get(variable, _FREE_SELECTS) + _ACCESS_SELECTS - selects
+            savings[variable] = (
+                savings.get(variable, tuning.INDEXING_FREE_SELECTS)
+                + tuning.INDEXING_SELECTS_PER_ACCESS
+                - selects
+            )
             if instr.op is ops.store_deref and instr.srcs[1].op is not LOAD_CONST:
                 written.add(variable)
     counts = ScalarCounts()
@@ -79,7 +78,7 @@ def _worth_selecting(shader: Shader) -> set[Variable]:
         variable
         for variable, saving in savings.items()
         if saving + 2 * len(variable.initial or []) >= 0
-        and (variable not in written or counts.of(variable.type) <= _MOST_SCALARS)
+        and (variable not in written or counts.of(variable.type) <= tuning.INDEXING_MOST_SCALARS)
     }
 
 
@@ -115,7 +114,7 @@ def _choose(builder: Builder, index: Instr, choices: list[Instr], first: int) ->
 def _store(
     builder: Builder, place: Instr, steps: list[Deref], store: Instr, hit: Instr | None
 ) -> None:
-    """`hit` says whether the indices so far lead to `place`."""
+    """Stores conditionally to each element. `hit` is true if the indices so far select `place`."""
     value, mask = store.srcs[1], store.number("write_mask")
     if not steps:
         assert hit is not None

@@ -1,8 +1,10 @@
-"""Promotes temporary variables to SSA values.
+"""Promotes local variables to SSA values (LLVM's mem2reg, with scalar replacement of aggregates).
 
-Each scalar or vector in a variable is a leaf with a value of its own. One walk finds the leaf of
-every access; a second carries the values through the control flow and places phis. A variable
-stays in memory if any access has an index that is not constant.
+    if (c) s.x = 1; else s.x = 2;  use(s.x);    ->    use(phi(1, 2));
+
+Each scalar or vector in a variable is a *leaf* with a value of its own. One walk finds the leaf of
+every access; a second renames and places phis. A variable stays in memory if any index into it is
+not constant. Needs `split_copies` before it.
 """
 
 from __future__ import annotations
@@ -34,20 +36,22 @@ def promote_variables(shader: Shader) -> bool:
         variables = temporaries(shader, function)
         if not variables:
             continue
-        survey = _Survey(variables)
-        survey.walk(function.body)
-        promoted = {variable for variable, home in survey.homes.items() if home.promotable}
+        accesses = _Accesses(variables)
+        accesses.walk(function.body)
+        promoted = {
+            variable for variable, candidate in accesses.candidates.items() if candidate.promotable
+        }
         if promoted:
-            _Renamer(survey).run(function)
+            _Renamer(accesses).run(function)
             forget_variables(shader, function, promoted)
             changed = True
-        for home in survey.homes.values():
-            home.leaves.clear()  # A cycle would keep their values until the next collection.
+        for candidate in accesses.candidates.values():
+            candidate.leaves.clear()  # A cycle would keep their values until the next collection.
     return changed
 
 
-class _Home:
-    """A variable and its leaves, by the number of scalars before them."""
+class _Candidate:
+    """A variable and its leaves, by their offset in scalars."""
 
     def __init__(self, variable: Variable) -> None:
         self.variable = variable
@@ -58,8 +62,8 @@ class _Home:
 class _Leaf:
     """`last_read` is the number of the last block that reads a value from another block."""
 
-    def __init__(self, home: _Home, offset: int, type: Type, mediump: bool) -> None:
-        self.home = home
+    def __init__(self, candidate: _Candidate, offset: int, type: Type, mediump: bool) -> None:
+        self.candidate = candidate
         self.offset = offset
         self.components = type.rows
         self.bits = type.bits
@@ -72,10 +76,13 @@ class _Leaf:
 
 
 class _Place:
-    """`component` is -1 for a whole leaf. A place that is out of bounds has no leaf."""
+    """What a deref points at: a leaf or, unless `component` is -1, one component of it.
 
-    def __init__(self, home: _Home, offset: int, mediump: bool, in_bounds: bool) -> None:
-        self.home = home
+    An index that is out of bounds gives no leaf.
+    """
+
+    def __init__(self, candidate: _Candidate, offset: int, mediump: bool, in_bounds: bool) -> None:
+        self.candidate = candidate
         self.offset = offset
         self.mediump = mediump
         self.in_bounds = in_bounds
@@ -84,11 +91,11 @@ class _Place:
         self.dynamic = False
 
 
-class _Survey:
+class _Accesses:
     """Numbers the blocks, finds the place of each deref, and lists what each loop stores."""
 
     def __init__(self, variables: list[Variable]) -> None:
-        self.homes = {variable: _Home(variable) for variable in variables}
+        self.candidates = {variable: _Candidate(variable) for variable in variables}
         self.places: dict[Instr, _Place] = {}
         self.stored_in_loop: dict[Loop, list[_Leaf]] = {}
         self._stored: dict[_Leaf, None] = {}
@@ -120,7 +127,7 @@ class _Survey:
             if place is None:
                 return
             if place.dynamic:
-                place.home.promotable = False
+                place.candidate.promotable = False
             leaf = place.leaf
             if leaf is None:
                 return
@@ -135,28 +142,30 @@ class _Survey:
         else:
             for source in instr.srcs:
                 if isinstance(source, Deref) and source in self.places:
-                    self.places[source].home.promotable = False
+                    self.places[source].candidate.promotable = False
 
     def _locate(self, deref: Deref) -> None:
         if deref.op is DEREF_VAR:
-            home = None if deref.variable is None else self.homes.get(deref.variable)
-            if home is None:
+            candidate = None if deref.variable is None else self.candidates.get(deref.variable)
+            if candidate is None:
                 return
-            place = _Place(home, 0, home.variable.mediump, True)
+            place = _Place(candidate, 0, candidate.variable.mediump, True)
         else:
             parent = self.places.get(deref.srcs[0]) if deref.srcs else None
             if parent is None:
                 return
             place = self._step(parent, as_deref(deref.srcs[0]).type, deref)
         if place.in_bounds and place.leaf is None and is_leaf(deref.type):
-            leaves = place.home.leaves
+            leaves = place.candidate.leaves
             if place.offset not in leaves:
-                leaves[place.offset] = _Leaf(place.home, place.offset, deref.type, place.mediump)
+                leaves[place.offset] = _Leaf(
+                    place.candidate, place.offset, deref.type, place.mediump
+                )
             place.leaf = leaves[place.offset]
         self.places[deref] = place
 
     def _step(self, parent: _Place, outer: Type, deref: Deref) -> _Place:
-        place = _Place(parent.home, parent.offset, parent.mediump, parent.in_bounds)
+        place = _Place(parent.candidate, parent.offset, parent.mediump, parent.in_bounds)
         place.dynamic = parent.dynamic
         if deref.op is not DEREF_ARRAY:
             place.offset += self._counts.before_field(outer, deref.values[0])
@@ -177,7 +186,7 @@ def _overwrites(store: Instr, place: _Place, leaf: _Leaf) -> bool:
 
 
 class _Edges:
-    """The blocks that lead to one place, and the values that the leaves have at their ends."""
+    """The predecessors of a join, and the values that the leaves have at their ends."""
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
@@ -185,8 +194,8 @@ class _Edges:
 
 
 class _Renamer:
-    def __init__(self, survey: _Survey) -> None:
-        self._survey = survey
+    def __init__(self, accesses: _Accesses) -> None:
+        self._accesses = accesses
         self._prologue: list[Instr] = []
         self._undo: list[tuple[_Leaf, Instr | None]] = []
         self._loop_leaves: list[_Leaf] = []
@@ -209,14 +218,14 @@ class _Renamer:
                 self._rename_loop(node, block_at(body, position - 1), block_at(body, position + 1))
 
     def _rename_block(self, block: Block) -> None:
-        places = self._survey.places
+        places = self._accesses.places
         out: list[Instr] = []
         for instr in block.instrs:
             accesses = instr.op is ops.load_deref or instr.op is ops.store_deref
             place = None
             if accesses or isinstance(instr, Deref):
                 place = places.get(instr.srcs[0] if accesses else instr)
-            if place is None or not place.home.promotable:
+            if place is None or not place.candidate.promotable:
                 out.append(instr)
             elif instr.op is ops.load_deref:
                 instr.forward = self._load(instr, place, out)
@@ -256,7 +265,7 @@ class _Renamer:
         if leaf.value is not None:
             return leaf.value
         if leaf.initial is None:
-            patterns = leaf.home.variable.initial
+            patterns = leaf.candidate.variable.initial
             leaf.initial = Instr(LOAD_CONST if patterns else UNDEF, [], leaf.components, leaf.bits)
             if patterns:
                 leaf.initial.values = tuple(patterns[leaf.offset : leaf.offset + leaf.components])
@@ -301,8 +310,8 @@ class _Renamer:
             self._outermost_loop = header.index
         leaves = [
             leaf
-            for leaf in self._survey.stored_in_loop[loop]
-            if leaf.home.promotable and self._is_read_from(leaf, header)
+            for leaf in self._accesses.stored_in_loop[loop]
+            if leaf.candidate.promotable and self._is_read_from(leaf, header)
         ]
         breaks, entries = _Edges(), _Edges()
         self._loop_leaves, self._breaks, self._continues = leaves, breaks, entries
@@ -345,7 +354,7 @@ class _Renamer:
 def _new_phi(leaf: _Leaf) -> Phi:
     phi = Phi(leaf.components, leaf.bits)
     phi.mediump, phi.exact = leaf.mediump, leaf.exact
-    phi.position = leaf.home.variable.position
+    phi.position = leaf.candidate.variable.position
     return phi
 
 

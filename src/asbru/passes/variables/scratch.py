@@ -1,7 +1,9 @@
-"""Moves the temporary variables that are left to scratch memory.
+"""Moves the local variables that could not be promoted to scratch memory, a thread's stack.
 
-Each scalar gets a word, or two if it has 64 bits. `lower_indexing` must have run, so that every
-access is to a whole vector.
+    x = a[i];    ->    x = load_scratch(start + 4*i);
+
+Each scalar gets a word, or two if it has 64 bits. Needs `indexing` before it, so that every access
+is to a whole vector.
 """
 
 from __future__ import annotations

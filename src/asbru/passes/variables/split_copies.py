@@ -1,19 +1,20 @@
-"""Turns each `copy_deref` into loads and stores of scalars and vectors."""
+"""Turns each `copy_deref` of an aggregate into loads and stores of its scalars and vectors.
+
+    a = b;    ->    a.x = b.x;  a.y[0] = b.y[0];  a.y[1] = b.y[1];
+
+It takes any NIR. The other passes on variables rely on it.
+"""
 
 from __future__ import annotations
-
-from typing import Final
 
 from asbru.nir import ops, walk
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Instr, Shader
 from asbru.nir.op import BREAK
+from asbru.passes import tuning
 from asbru.passes.analyses.derefs import ScalarCounts, as_deref, is_leaf
 from asbru.source import limits
 from asbru.source.diagnostics import SourceError
-
-# A longer array is copied by a loop, which leaves both sides in scratch memory.
-_MOST_ELEMENTS: Final = 256
 
 
 def split_copies(shader: Shader) -> bool:
@@ -40,7 +41,7 @@ def _copy(builder: Builder, target: Deref, source: Deref) -> None:
     if is_leaf(type):
         builder.store_deref(target, builder.load_deref(source))
         return
-    if type.base == "array" and type.length > _MOST_ELEMENTS:
+    if type.base == "array" and type.length > tuning.COPY_MOST_ELEMENTS:
         _copy_in_loop(builder, target, source)
         return
     for number in range(type.length):

@@ -1,17 +1,19 @@
-"""Moves large tables of constants that are indexed at run time to the default uniform block.
+"""Moves large constant arrays with a dynamic index to the default uniform block.
 
-There a read is one load, with nothing to set up. The tables become uniforms with initial values.
+    const float k[16] = ...;  x = k[i];    ->    x = load_ubo(0, start + 4*i);
+
+The arrays become uniforms with initial values, so no thread has to fill them. Needs scalar code,
+and the program's interface.
 """
 
 from __future__ import annotations
-
-from typing import Final
 
 from asbru.nir import ops, walk
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Instr, Shader, Variable
 from asbru.nir.op import LOAD_CONST
 from asbru.nir.values import is_vec
+from asbru.passes import tuning
 from asbru.passes.analyses.derefs import (
     ScalarCounts,
     forget_variables,
@@ -26,23 +28,19 @@ from asbru.passes.program import Linked
 from asbru.source import limits
 from asbru.source.interface import Uniform
 
-# A read that would need more selects than this is cheaper as a load.
-_MOST_SELECTS: Final = 8
-
 
 def move_tables(shader: Shader, program: Linked) -> list[Shader]:
     if not program.interface.uniform_blocks:
         return []
     default_block = program.interface.uniform_blocks[0]
-    survey = _Survey(shader)
+    finder = _TableFinder(shader)
     starts: dict[Variable, int] = {}
-    for variable, words in survey.tables().items():
-        start = (default_block.size + 15) & ~15
-        if start + 4 * len(words) <= limits.UNIFORM_BLOCK_BYTES // 2:
-            name = f"table@{start}"
-            member = Uniform(name, "uint", 1, 1, start, len(words), 4, initial=words)
+    for variable, words in finder.tables().items():
+        # Half of the block is left for what the back end adds.
+        start = program.interface.reserve(4 * len(words), 16, limits.UNIFORM_BLOCK_BYTES // 2)
+        if start is not None:
+            member = Uniform(f"table@{start}", "uint", 1, 1, start, len(words), 4, initial=words)
             default_block.members = [*default_block.members, member]
-            default_block.size = start + 4 * len(words)
             starts[variable] = start
     if not starts:
         return []
@@ -56,7 +54,7 @@ def move_tables(shader: Shader, program: Linked) -> list[Shader]:
             return None
         if instr.op is not ops.load_deref:
             return walk.REMOVE
-        offset = survey.counts.byte_offset(builder, path_to(instr.srcs[0]), starts[variable], 4)
+        offset = finder.counts.byte_offset(builder, path_to(instr.srcs[0]), starts[variable], 4)
         return builder.intrinsic(ops.load_ubo, [0, offset], instr.components, 32)
 
     walk.rewrite(shader, visit)
@@ -64,8 +62,8 @@ def move_tables(shader: Shader, program: Linked) -> list[Shader]:
     return [shader]
 
 
-class _Survey:
-    """A variable is a table if each of its scalars only ever gets one constant."""
+class _TableFinder:
+    """Finds the tables: variables in which each scalar is only ever given one constant."""
 
     def __init__(self, shader: Shader) -> None:
         self.counts = ScalarCounts()
@@ -74,7 +72,7 @@ class _Survey:
             for variable in temporaries(shader, shader.main)
             if widest_scalar(variable.type) == 32
         }
-        self._dear: set[Variable] = set()
+        self._costly: set[Variable] = set()
         for instr in walk.instructions(shader):
             if instr.op is ops.load_deref or instr.op is ops.store_deref:
                 path = path_to(instr.srcs[0])
@@ -88,8 +86,8 @@ class _Survey:
         elif access.op is ops.store_deref:
             if not self._note_store(access, path, self._words[variable]):
                 del self._words[variable]
-        elif select_count(path) > _MOST_SELECTS:
-            self._dear.add(variable)
+        elif select_count(path) > tuning.TABLE_LEAST_SELECTS:
+            self._costly.add(variable)
 
     def _note_store(self, store: Instr, path: list[Deref], words: dict[int, int]) -> bool:
         if any(is_dynamic(step) for step in path):
@@ -107,5 +105,5 @@ class _Survey:
         return {
             variable: [words.get(number, 0) for number in range(self.counts.of(variable.type))]
             for variable, words in self._words.items()
-            if variable in self._dear
+            if variable in self._costly
         }

@@ -1,6 +1,10 @@
-"""Passes on only the scalars that the fragment stage reads and cannot know by itself, once each.
+"""Optimises varyings, the values that the vertex stage hands to the fragment stage.
 
-Both stages must be scalarised and free of dead code, and need `simplify` afterwards.
+    vertex:    a = vec2(x, 1.0);  b = x;  c = y;          p = x;
+    fragment:  use(a.x, a.y, b);                    ->    use(p, 1.0, p);
+
+Scalars that are unread, constant, uniform or repeated are dropped, and the rest are packed. Both
+stages must be scalar and free of dead code, and need `simplify` afterwards.
 """
 
 from __future__ import annotations
@@ -33,7 +37,7 @@ def pack_varyings(_: Shader, program: Linked) -> list[Shader]:
     if not stores:
         return []
     interface = _Interface(stores)
-    interface.survey(walk.instructions(fragment))
+    interface.collect_reads(walk.instructions(fragment))
     slots = pack(interface.groups())
     _rewrite_stores(vertex, list(stores.values()), slots)
     _Reader(slots, interface.known).rewrite(fragment)
@@ -41,7 +45,7 @@ def pack_varyings(_: Shader, program: Linked) -> list[Shader]:
 
 
 def drop_unread_varyings(vertex: Shader, program: Linked) -> list[Shader]:
-    """Needs nothing of the vertex stage, so it can spare the other passes some work."""
+    """Drops the stores that are never read. It runs first, to spare other passes their work."""
     fragment = program.shaders[-1]
     if vertex is fragment:
         return []
@@ -90,7 +94,7 @@ class _Interface:
         self._coordinates: list[list[Varying]] = []
         self.known: dict[Instr, Instr | None] = {}
 
-    def survey(self, instrs: list[Instr]) -> None:
+    def collect_reads(self, instrs: list[Instr]) -> None:
         kinds: dict[int, str] = {}
         for instr in instrs:
             if _is_varying_load(instr):

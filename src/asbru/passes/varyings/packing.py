@@ -1,4 +1,4 @@
-"""Packs varyings into few slots."""
+"""Bin packing of scalar varyings into slots of four components."""
 
 from __future__ import annotations
 
@@ -55,7 +55,7 @@ def _with_room(slots: list[list[Varying]], size: int) -> list[Varying] | None:
 
 
 def _pack_alike(groups: list[Group]) -> list[list[Varying]]:
-    """Largest first; then the emptiest slots are shared out, if that frees them."""
+    """Packs groups largest first, then splits up the emptiest slots if that frees them."""
     slots = [list(group.members) for group in groups if group.leads]
     loose: list[list[Varying]] = []
     for group in sorted(groups, key=lambda group: -len(group.members)):

@@ -113,7 +113,10 @@ def _describe_buffer(threads: Threads, instr: Instr, sources: list[Vector]) -> V
 
 
 def _checked(threads: Threads, start: Lanes, offsets: Lanes, size: int, limit: Lanes) -> Addresses:
-    """Only a helper may stray outside `limit` bytes from `start`; it then touches nothing."""
+    """Checks that accesses lie within `limit` bytes of `start`.
+
+    Helper lanes outside are masked off.
+    """
     offsets = offsets.astype(np.uint64)
     outside = offsets + np.uint64(size) > limit
     addresses = start.astype(np.uint64) + offsets
@@ -141,7 +144,9 @@ def _in_global(threads: Threads, instr: Instr, where: list[Vector], size: int) -
 
 
 def _in_local(threads: Threads, space: str, owners: Lanes, offsets: Lanes, size: int) -> _Place:
-    """Each owner, a workgroup or a thread, has a stretch of one buffer."""
+    """Addresses in shared or scratch memory, where each workgroup or thread has a slice of one
+    buffer.
+    """
     limit = threads.shader.properties.get(f"{space}_size") or _UNSTATED_SIZE
     stride = limit + -limit % 16
     if space not in threads.local_addresses:
@@ -157,7 +162,7 @@ def _in_shared(threads: Threads, instr: Instr, where: list[Vector], size: int) -
 
 
 def _in_scratch(threads: Threads, instr: Instr, where: list[Vector], size: int) -> _Place:
-    """GLSL lets an array index stray, with an undefined result but no fault."""
+    """Addresses in scratch memory. GLSL makes an index out of bounds undefined, but no fault."""
     last = max((threads.shader.properties.get("scratch_size") or _UNSTATED_SIZE) - size, 0)
     return _in_local(threads, "scratch", threads.numbers, np.minimum(where[0][0], last), size)
 
@@ -223,6 +228,6 @@ def _atomic(threads: Threads, instr: Instr, sources: list[Vector]) -> Vector:
 
 @handles(*_BARRIERS.split())
 def _barrier(threads: Threads, instr: Instr, sources: list[Vector]) -> Vector:
-    """Threads run in lockstep, so all have arrived and all stores are visible."""
+    """Nothing to wait for: threads run in lockstep, so all stores are visible."""
     threads.model.barrier()
     return []

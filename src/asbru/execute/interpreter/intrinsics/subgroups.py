@@ -171,7 +171,7 @@ def _reduce(threads: Threads, instr: Instr, sources: list[Vector]) -> Vector:
 
 @handles(*DERIVATIVES)
 def _derivative(threads: Threads, instr: Instr, sources: list[Vector]) -> Vector:
-    """Where the shader leaves it open, the derivative is coarse, as the back end makes it."""
+    """A difference across the quad. Unless the shader asks, it is coarse, as in the back end."""
     step = 1 if instr.op.name.startswith("fddx") else 2
     low = threads.numbers & ~(step if instr.op.name.endswith("fine") else 3)
     value = [floats(lanes) for lanes in threads.model.rounded(sources[0], instr.mediump)]

@@ -1,1 +1,1 @@
-"""Runs a program on inputs of our own choosing, and judges its outputs. Private."""
+"""Runs a program on generated inputs and compares its outputs with a reference's. Private."""

@@ -43,10 +43,10 @@ _SLOT_NUMBERS: Final = {slots.varying_name(slot): slot for slot in range(128)}
 
 @dataclass(slots=True)
 class Output:
-    """`words` has a row for each thread, texel or word of a buffer. `kind` is None if untyped.
+    """One output of a run. `words` has a row for each thread, texel or word of a buffer.
 
-    Only what is `defined` means anything. What is not `fresh` must be right, but is no result:
-    memory that kept its contents, or whether a fragment was discarded.
+    `kind` is None if it is untyped. Only `defined` rows are compared. Rows that are not `fresh`,
+    such as unchanged memory, must match but do not count as results.
     """
 
     words: Words
@@ -78,7 +78,10 @@ def interpreters(executable: Executable) -> list[InterpretedProgram]:
 
 
 def run_trial(executable: Executable, inputs: Inputs, as_written: bool = False) -> Outputs:
-    """With `as_written` there are no helper lanes, and a position stays in clip space."""
+    """Runs once.
+
+    With `as_written` there are no helper lanes, and a position stays in clip space.
+    """
     with np.errstate(all="ignore"):
         return _Trial(executable, inputs, as_written).run()
 
@@ -201,7 +204,7 @@ class _Trial:
         self._execute(shader, batch)
 
     def _vertices(self, shader: LoadedShader) -> dict[int, list[Words]]:
-        """Gives the varyings by slot."""
+        """Runs the vertex stage. Returns the varyings by slot."""
         used = [index for each in self._interface.attributes for index in each.indices]
         resources = self._resources(shader, max(used, default=-1) + 1 if shader.binary else 0)
         for index, rows in self._given_slots().items():

@@ -166,7 +166,10 @@ def _by_index(opaques: list[Opaque]) -> dict[int, Opaque]:
 
 
 class _Numbers:
-    """Most floats of a set share one range. How many stray from it depends on the seed."""
+    """Random numbers for one input set.
+
+    Most floats share one range; the seed decides how many do not.
+    """
 
     def __init__(self, seed: int, style: int, landmarks: Sequence[int]) -> None:
         self.random = np.random.default_rng([seed, style])
@@ -182,7 +185,7 @@ class _Numbers:
         return self.floats(count).view(np.uint32) if kind == "f32" else self.integers(count)
 
     def floats(self, count: int, run: int = 1, stray_share: float | None = None) -> np.ndarray:
-        """Each `run` of numbers has one range."""
+        """Random floats, with one range for each `run` of them."""
         share = self._stray_share if stray_share is None else stray_share
         strays = self.random.integers(self._ranges, size=count // run + 1)
         ranges = np.where(self.random.random(len(strays)) < share, strays, self._usual)
@@ -197,7 +200,7 @@ class _Numbers:
         return words
 
     def versatile(self, count: int) -> Words:
-        """Words that are of moderate size both as a float and as a pair of halves."""
+        """Words that are of moderate size both as one 32-bit float and as two 16-bit ones."""
         bits = self.random.integers(1 << 32, size=count, dtype=np.uint32)
         return np.asarray((bits & np.uint32(0x81FF_8FFF)) + np.uint32(0x3E40_3000))
 
@@ -209,7 +212,10 @@ class _Numbers:
         return self.floats(count, run=4)
 
     def uniform(self, member: Uniform) -> np.ndarray:
-        """Now and then a matrix is near the identity, a vec4 is a box, and a float is a switch."""
+        """A uniform's value.
+
+        Some matrices are near the identity, vec4s boxes, and floats 0 or 1.
+        """
         values = self.typed(member.base, member.count * member.rows * member.columns)
         if member.columns > 1 and self.random.random() < (0.9 if self._is_scenic else 0.4):
             identity = np.tile(np.eye(member.columns, member.rows).ravel(), member.count)

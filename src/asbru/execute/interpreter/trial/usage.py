@@ -141,7 +141,7 @@ def _steering_operands(instrs: list[Instr]) -> list[Instr]:
 
 
 def _cell(deref: Instr) -> tuple[Variable | None, str]:
-    """A variable's scalars of one type count as one."""
+    """The key under which data flow is tracked: all scalars of one type in a variable share one."""
     assert isinstance(deref, Deref)
     base = deref.type.base
     while deref.srcs:

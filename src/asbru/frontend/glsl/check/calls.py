@@ -1,4 +1,4 @@
-"""Choosing the function that a call means, and checking its arguments."""
+"""Overload resolution, and the checking of a call's arguments."""
 
 from __future__ import annotations
 
@@ -96,7 +96,7 @@ def _best_with_conversions(
     is_builtin: bool,
     place: int,
 ) -> int:
-    """The number of the signature that is nowhere worse than another; -1 if none fits."""
+    """The index of the signature whose conversions are best for every argument; else -1."""
     fitting: dict[int, list[int]] = {}
     for number, signature in enumerate(signatures):
         costs = _conversion_costs(unit, signature, arguments, is_builtin)

@@ -34,7 +34,7 @@ def construct(type: Type, arguments: list[Expression], language: Language, place
 def construct_from_parts(
     type: Type, arguments: list[Expression], language: Language, place: int
 ) -> Construct:
-    """One argument for each member, element, column or component."""
+    """Checks a constructor with one argument for each member, element, column or component."""
     type = sized_like(type, types.array(arguments[0].type, len(arguments)))
     if len(arguments) != type.length or is_unsized(type):
         raise Rejected(f"{type.name} is made of {type.length} values, not {len(arguments)}", place)

@@ -1,4 +1,4 @@
-"""The `xfb_` layouts. They change no code, but a driver rejects those that contradict."""
+"""Checks the transform feedback layouts (`xfb_`). They change no code, but must not contradict."""
 
 from __future__ import annotations
 

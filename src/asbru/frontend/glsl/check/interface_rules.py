@@ -34,7 +34,7 @@ _BINDINGS: Final = 96
 
 
 def storage_mode(unit: Unit, qualifiers: Qualifiers) -> str:
-    """Of a variable declared outside functions."""
+    """The NIR mode of a global variable."""
     language, word, place = unit.language, qualifiers.storage, qualifiers.place
     if word in ("attribute", "varying"):
         if language.es and language.version >= 300:

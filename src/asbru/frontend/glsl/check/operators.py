@@ -40,7 +40,7 @@ def converts(source: Type, target: Type, language: Language) -> bool:
 
 
 def convert(value: Expression, type: Type, language: Language, role: str) -> Expression:
-    """`role` names the value, should it have the wrong type."""
+    """Converts implicitly, or raises an error that calls the value `role`."""
     if same(value.type, type):
         return value
     if not converts(value.type, type, language):
@@ -146,7 +146,7 @@ def sequence(operands: list[Expression], language: Language, place: int) -> Expr
 
 
 def mark_written(target: Expression) -> None:
-    """Raises unless the expression is a place that may be written."""
+    """Records a write to the expression. Raises unless it is a writable l-value."""
     symbol = root_symbol(target)
     if symbol is None:
         what = "a constant" if target.constant else "this expression"

@@ -8,7 +8,7 @@ from asbru.source.types import Type
 
 
 class Scopes:
-    """One table of what is visible; each scope remembers what it hid. Depth 0 is global."""
+    """One table of the visible names; each scope records what it shadows. Depth 0 is global."""
 
     def __init__(self, precisions: dict[str, int]) -> None:
         self.visible: dict[str, Symbol | Type] = {}

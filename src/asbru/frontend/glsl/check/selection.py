@@ -1,4 +1,4 @@
-"""Picking parts of values: indices, members, swizzles and lengths."""
+"""Checks indexing, member access, swizzles and `.length()`."""
 
 from __future__ import annotations
 

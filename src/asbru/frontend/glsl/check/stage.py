@@ -11,7 +11,7 @@ from asbru.source.types import Type
 
 
 def _alike(first: Type, second: Type) -> bool:
-    """Types of different sources are the same if they are spelled the same."""
+    """Whether types from different sources are the same, which goes by their spelling."""
     if first.base == "array" and second.base == "array":
         agree = first.length == second.length or not first.length or not second.length
         return agree and _alike(first.inner, second.inner)
@@ -71,7 +71,7 @@ def _patterns(symbol: Symbol) -> tuple[int, ...]:
 
 
 def settle_size(symbol: Symbol) -> None:
-    """An array that never got a size is as long as its constant indices need."""
+    """Gives an implicitly sized array the length that its constant indices need."""
     if symbol.type.base == "array" and not symbol.type.length:
         symbol.type = types.array(symbol.type.inner, max(symbol.highest_index() + 1, 1))
     if symbol.storage != "ssbo":
@@ -94,7 +94,7 @@ def collect_definitions(units: list[Unit], log: ErrorLog) -> dict[str, Function]
 
 
 def check_calls(roots: list[Function], definitions: dict[str, Function], log: ErrorLog) -> None:
-    """Whatever the roots reach must match its prototype, and must not reach itself."""
+    """Checks the call graph: definitions match their prototypes, and there is no recursion."""
     finished: set[Function] = set()
     for root in roots:
         path = {root: 0}

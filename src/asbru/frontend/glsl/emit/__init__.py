@@ -1,1 +1,1 @@
-"""From the checked tree to NIR. A value is a list: its scalars, vectors or columns. Private."""
+"""Emits NIR from the checked tree. A value is a list: its scalars, vectors or columns."""

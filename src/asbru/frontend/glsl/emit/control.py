@@ -139,7 +139,7 @@ class StatementEmitter(ValueEmitter):
             self.b.jump(BREAK)
 
     def _switch(self, switch: Switch) -> None:
-        """Only a `break` that is not the last statement of its case needs a loop to leave."""
+        """Emits `if`s, inside a one-trip loop if a `break` comes before the end of a case."""
         b = self.b
         selector = self.scalar(switch.selector)
         self.stamp(switch.place, False)
@@ -189,7 +189,7 @@ class StatementEmitter(ValueEmitter):
             b.pop_if()
 
     def _chain(self, switch: Switch, selector: Instr) -> None:
-        """Cases that exclude each other, as if and else, with the default last."""
+        """Emits cases with no fall-through as `if` and `else`, with the default last."""
         b = self.b
         labelled = [case for case in switch.cases if not case.is_default]
         self._chained += len(labelled)

@@ -109,7 +109,7 @@ class FunctionEmitter(StatementEmitter):
         return self.temporary(parameter.name, parameter.type, parameter.precision)
 
     def _input_place(self, parameter: Symbol, operand: Expression) -> Deref:
-        """A copy, unless neither side can change."""
+        """A deref for an `in` parameter: a copy, unless neither side can change."""
         if contains(parameter.type, OPAQUE):
             if parameter.written:
                 position = self.globals.source_map.position(parameter.place)
@@ -157,7 +157,7 @@ class FunctionEmitter(StatementEmitter):
         return result
 
     def _through_variable(self, symbol: Symbol, value: list[Instr]) -> list[Instr]:
-        """An exact store makes all that feeds it exact."""
+        """Passes a value through a variable, whose exact store makes it exact."""
         place = self._parameter_place(symbol)
         store(self.b, place, value)
         return load(self.b, place)

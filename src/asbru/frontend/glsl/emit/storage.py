@@ -1,4 +1,4 @@
-"""Where symbols live in NIR, and moving whole values in and out of places."""
+"""Maps symbols to NIR variables, and loads and stores whole values. A *place* is a deref."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from asbru.source.types import Type
 
 
 def fits_in_values(type: Type) -> bool:
-    """Whether a symbol that never changes can simply name its value, and needs no variable."""
+    """Whether a symbol that never changes can be SSA values, with no variable."""
     return is_basic(type) or not contains(type, ("array", "sampler", "image", "atomic_uint"))
 
 
@@ -56,7 +56,7 @@ def store(b: Builder, place: Deref, value: list[Instr]) -> None:
 
 
 class Target:
-    """A place, or the listed `components` of one."""
+    """An l-value: a deref, or the listed `components` of one."""
 
     __slots__ = ("components", "place")
 
@@ -80,7 +80,7 @@ class Target:
 
 
 class Globals:
-    """The shader's variables. `aliases` maps a declaration to an earlier source's twin."""
+    """The shader's variables. `aliases` maps a declaration to its twin in an earlier source."""
 
     def __init__(self, shader: Shader, source_map: SourceMap) -> None:
         self.shader = shader
@@ -110,7 +110,7 @@ class Globals:
         return found
 
     def table(self, b: Builder, type: Type, patterns: tuple[int, ...]) -> Variable:
-        """A constant that can be indexed."""
+        """A variable that holds a constant, so that it can be indexed."""
         found = self._tables.get((type.name, patterns))
         if found is None or not _same_structs(found.type, type):
             found = Variable("constant", type, "temp", False, b.position)
@@ -121,5 +121,5 @@ class Globals:
 
 
 def _same_structs(first: Type, second: Type) -> bool:
-    """For types of one name, which scopes may have given to different structs."""
+    """Whether two types of one name are the same; scopes may give a name to several."""
     return _same_structs(first.inner, second.inner) if first.base == "array" else first is second

@@ -57,10 +57,11 @@ def _is_exact(target: Expression) -> bool:
 
 
 class ValueEmitter:
-    """A `mediump` argument is the precision of the consumer, for what has none of its own.
+    """Emits expressions. A *place* is a deref.
 
-    A symbol is in `values` if it never changes, in `places` if it stands for another place, and
-    otherwise has a variable.
+    A `mediump` argument is the consumer's precision, which an expression with none inherits. A
+    symbol is in `values` if it never changes, in `places` if it aliases a deref, and otherwise has
+    a variable.
     """
 
     def __init__(self, b: Builder, globals: Globals) -> None:
@@ -128,7 +129,7 @@ class ValueEmitter:
         return load(self.b, place)
 
     def charge(self, work: int) -> None:
-        """Short text can ask for much code, with large arrays or a `continue` in a long loop."""
+        """Counts emitted code against the limit; large arrays make much from little text."""
         self.work += work
         if self.work > limits.INLINED_INSTRUCTIONS:
             message = f"the code needs over {limits.INLINED_INSTRUCTIONS} instructions"
@@ -167,7 +168,7 @@ class ValueEmitter:
         return value[start : start + size]
 
     def has_place(self, expression: Expression) -> bool:
-        """Whether to read it from a place, rather than compute it."""
+        """Whether the expression is read through a deref, and not computed."""
         while isinstance(expression, Part):
             if isinstance(expression, Index) and not isinstance(expression.index, Constant):
                 return True
@@ -177,7 +178,7 @@ class ValueEmitter:
         return self._fixed_global(expression.symbol) is None or not fits_in_values(expression.type)
 
     def place(self, expression: Expression) -> Deref:
-        """What has no place gets a temporary one."""
+        """A deref for the expression, which is put in a temporary if it has none."""
         b = self.b
         if isinstance(expression, Member):
             return b.deref_struct(self.place(expression.base), expression.field)

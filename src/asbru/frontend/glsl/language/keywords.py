@@ -1,4 +1,4 @@
-"""The words that a language keeps for itself: type names, qualifiers and reserved words."""
+"""The keywords of each version: type names, qualifiers and reserved words."""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Final
 
 from asbru.frontend.glsl.check.feedback import FEEDBACK_BUFFERS, FEEDBACK_COMPONENTS
@@ -173,16 +174,18 @@ _ROWS: Final = {
     for stage, mode, type, feature, names in _VARIABLES
     for name in names.split()
 }
-_struct_types: Final[dict[str, Type]] = {}
+
+
+@cache  # Structs compare by identity.
+def _struct_type(name: str) -> Type:
+    groups = [group.split() for group in _STRUCTS[name].split(";")]
+    fields = [Field(member, _type(group[0])) for group in groups for member in group[1:]]
+    return types.struct(f"gl_{name}", fields)
 
 
 def _type(spelling: str) -> Type:
     name, bracket, length = spelling.partition("[")
-    if name in _STRUCTS and name not in _struct_types:
-        groups = [group.split() for group in _STRUCTS[name].split(";")]
-        fields = [Field(member, _type(group[0])) for group in groups for member in group[1:]]
-        _struct_types[name] = types.struct(f"gl_{name}", fields)
-    element = _struct_types[name] if name in _STRUCTS else TYPE_NAMES[name][0]
+    element = _struct_type(name) if name in _STRUCTS else TYPE_NAMES[name][0]
     return types.array(element, int(length[:-1] or "0")) if bracket else element
 
 
@@ -211,7 +214,7 @@ def _constant(name: str, base: str, values: list[int], place: int) -> Symbol:
 
 
 def builtin_variable(unit: Unit, name: str, place: int) -> Symbol | None:
-    """None if no GLSL has such a name. Raises if another version or stage has."""
+    """The built-in of this name, or None. Raises if only another version or stage has it."""
     language = unit.language
     symbol = unit.builtin_variables.get(name)
     if symbol is not None:

@@ -122,7 +122,7 @@ def _check_varying_block(
 def _lay_out_memory_block(
     unit: Unit, symbol: Symbol, qualifiers: Qualifiers, members: list[DeclaredMember]
 ) -> None:
-    """Settles each member's qualifiers. The linker works out the offsets."""
+    """Resolves each member's layout qualifiers. The linker computes the offsets."""
     language, storage, place = unit.language, qualifiers.storage, symbol.place
     is_buffer = storage == "buffer"
     memory = MEMORY if is_buffer else ()

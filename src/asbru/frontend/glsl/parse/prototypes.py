@@ -1,4 +1,4 @@
-"""The heads of functions."""
+"""Parses function prototypes, and checks them against earlier declarations."""
 
 from __future__ import annotations
 

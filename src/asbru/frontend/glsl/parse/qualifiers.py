@@ -66,7 +66,7 @@ class Qualifiers:
                 raise Rejected(f"layout({word}) does not apply to {subject}", self.place)
 
     def for_nir(self) -> dict[str, int | str]:
-        """As `nir.Variable.qualifiers` spells them."""
+        """The qualifiers as `nir.Variable.qualifiers` holds them."""
         result = {name: value for name, value in self.layout.items() if name not in FEEDBACK_LAYOUT}
         for kind, word in self.words.items():
             if kind in ("interpolation", "sampling"):

@@ -1,4 +1,4 @@
-"""Declarations that add to something that exists: a variable, a default, or the whole stage."""
+"""Parses redeclarations of variables, default layouts, and the layouts of the whole stage."""
 
 from __future__ import annotations
 

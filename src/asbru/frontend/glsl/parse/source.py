@@ -119,7 +119,7 @@ def _function_body(unit: Unit, function: Function) -> None:
 
 
 def _check_outputs(unit: Unit) -> None:
-    """Some ways of writing results rule each other out."""
+    """Refuses outputs that exclude each other, such as gl_FragColor and gl_FragData."""
     outputs = [symbol for symbol in unit.globals if symbol.storage == "out"]
     ways: dict[str, Symbol] = {}
     for symbol in outputs:

@@ -132,7 +132,10 @@ def _condition(unit: Unit) -> Expression:
 
 
 def _if(unit: Unit, body: list[Statement]) -> None:
-    """A long chain of `else if` is cut into pieces, and a flag leads from each to the next."""
+    """Parses an `if`.
+
+    A long `else if` chain is cut into pieces joined by a flag, to bound nesting.
+    """
     place = unit.place()
     piece: list[Statement] = []
     rest = _if_arms(unit, piece)
@@ -150,7 +153,7 @@ def _if(unit: Unit, body: list[Statement]) -> None:
 
 
 def _if_arms(unit: Unit, body: list[Statement]) -> list[Statement] | None:
-    """Gives the empty last `else`, if it stops at another `if`."""
+    """Parses one piece of a chain. Returns its last `else`, still empty, if the chain goes on."""
     nesting = unit.nesting
     for _ in range(_NESTED_ARMS):
         place = unit.place()

@@ -1,4 +1,4 @@
-"""The state of parsing one source: where we are in its tokens, and what it has declared."""
+"""The parser's state for one translation unit: the next token, and what has been declared."""
 
 from __future__ import annotations
 
@@ -131,7 +131,7 @@ class Unit:
         return meaning if isinstance(meaning, Type) else None
 
     def member_number(self, type: Type, name: str) -> int:
-        """-1 if the type has no such member."""
+        """The index of a member; -1 if the type has no such member."""
         if type not in self._member_numbers:
             self._member_numbers[type] = {field.name: n for n, field in enumerate(type.fields)}
         return self._member_numbers[type].get(name, -1)
@@ -143,7 +143,7 @@ class Unit:
         return found
 
     def enter(self) -> None:
-        """Counts a level of nesting, which the caller takes off again."""
+        """Counts a level of nesting against the limit. The caller decrements it."""
         self.nesting += 1
         if self.nesting > self.function.nesting:
             self.function.nesting = self.nesting

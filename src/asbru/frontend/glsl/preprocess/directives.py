@@ -26,7 +26,7 @@ _PREDEFINED: Final = ("__LINE__", "__FILE__", "__VERSION__", "defined")
 
 
 class _Conditional:
-    """`taken`: some branch has been active, or none may be."""
+    """An open `#if`. `taken` says that no later branch may become active."""
 
     __slots__ = ("active", "had_else", "place", "taken")
 

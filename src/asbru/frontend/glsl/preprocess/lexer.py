@@ -1,4 +1,7 @@
-"""Text to tokens. A token is a string and a place: one integer that `SourceMap` can locate."""
+"""The lexer.
+
+A token is a string and a *place*: one integer that `SourceMap` turns into a position.
+"""
 
 from __future__ import annotations
 

@@ -74,7 +74,7 @@ class Macros:
         self._work = 0
 
     def expand(self, tokens: Tokens, in_condition: bool = False) -> Tokens:
-        """In a condition, `defined` is an operator."""
+        """Expands the macros in the tokens. In a condition, `defined` is an operator."""
         if not in_condition and self.defined.keys().isdisjoint(tokens.texts):
             return tokens
         return self._expand(tokens, in_condition, 0)

@@ -112,7 +112,7 @@ class Module:
         return self._decorations.get((id, member), _NO_DECORATIONS)
 
     def _annotate(self, i: Instruction) -> bool:
-        """Take in debug information and decorations. Returns whether `i` was one of those."""
+        """Records debug information and decorations. Returns whether `i` was one of those."""
         name = i.name
         if name == "Line":
             self._move_to(i.word(0), i.word(1), i.word(2))

@@ -47,7 +47,7 @@ _ROUND_TO_ZERO: Final = 1
 
 
 def alike(c: Context, i: Instruction, kind: str, count: int, first: int = 2) -> list[Instr]:
-    """`count` operands that must have one size and width."""
+    """Reads `count` operands, which must have one size and width."""
     values = [c.vector(i, first + number, kind) for number in range(count)]
     _check_widths(i, values)
     if any(value.components != values[0].components for value in values):
@@ -153,7 +153,7 @@ def _extended(c: Context, i: Instruction) -> Result:
 
 
 def _product(c: Context, i: Instruction) -> Result:
-    """The products that involve a matrix or give one."""
+    """Translates the products that take or give a matrix."""
     b, name = c.b, i.name
     left = c.matrix(i, 2) if name.startswith("Matrix") else [c.vector(i, 2, FLOAT)]
     right = c.matrix(i, 3) if name.endswith("Matrix") else [c.vector(i, 3, FLOAT)]

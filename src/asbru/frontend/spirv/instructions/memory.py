@@ -91,7 +91,7 @@ def _load(c: Context, i: Instruction) -> Result:
 
 
 def _sees_demotion(c: Context, pointer: Pointer, access: int) -> bool:
-    """A volatile load of HelperInvocation is how SPIR-V 1.6 asks whether it was demoted."""
+    """Whether it is a volatile load of HelperInvocation, which must reflect a demotion."""
     root = pointer.root
     if not isinstance(root, Variable) or root.name != "gl_HelperInvocation":
         return False
@@ -221,7 +221,7 @@ def _local_variable(c: Context, i: Instruction) -> Result:
 
 
 def new_variable(c: Context, i: Instruction, mode: str) -> Variable:
-    """For an `OpVariable`."""
+    """Translates an `OpVariable`."""
     id, type = i.word(1), c.types.pointer(i, 0).target
     if mode in ("temp", "in", "out"):
         if type.is_opaque:
