@@ -20,6 +20,9 @@ COMPILED_PACKAGES = ("source", "nir", "isa", "passes", "frontend", "backend")
 # Most of these run once, or only for tools: compiling them costs build time and gains nothing.
 LEFT_AS_PYTHON = (
     "*/__init__.py",
+    "backend/mir/parser.py",
+    "backend/mir/printer.py",
+    "backend/standalone.py",
     "frontend/builtins/arithmetic.py",
     "frontend/builtins/bits.py",
     "frontend/builtins/memory.py",

@@ -1,10 +1,10 @@
 import pytest
 from backend_support import Compiled, crowded, fragment
 
-from asbru.backend import compile as backend
-from asbru.backend.allocate import coalesce, colour, registers, spill
-from asbru.backend.allocate.registers import LAST_RESORT
-from asbru.backend.check.allocation import CheckError
+from asbru.backend import tuning
+from asbru.backend.allocate import coalesce, colour, spill
+from asbru.backend.allocate.check import CheckError
+from asbru.backend.bifrost.schedule import registers
 
 TURNS = "uniform int turns;"
 
@@ -62,13 +62,13 @@ def test_both_units_are_kept_busy():
 
 
 def test_the_checker_catches_a_wrong_merge(monkeypatch):
-    monkeypatch.setattr(coalesce._Coalescer, "find_clash", lambda self, meeting: None)
+    monkeypatch.setattr(coalesce._Coalescer, "find_interference", lambda self, meeting: None)
     with pytest.raises(CheckError, match="wrong value"):
         test_phis_that_swap()
 
 
 def test_the_checker_catches_spills_that_share_a_slot(monkeypatch):
-    monkeypatch.setattr(spill._Spiller, "address", lambda self, value: [self.words.zero] * 2)
+    monkeypatch.setattr(spill._Spiller, "address", lambda self, value: [self.pool.zero] * 2)
     with pytest.raises(CheckError, match="wrong value"):
         fragment(crowded(70), TURNS, level=1)
 
@@ -114,5 +114,5 @@ def test_one_value_stored_in_many_vectors_fits_the_registers():
 
 
 def test_the_last_resort_gives_right_code(monkeypatch):
-    monkeypatch.setattr(backend, "_LIVE_LIMITS", (LAST_RESORT,))
+    monkeypatch.setattr(tuning, "LIVE_LIMITS", (tuning.LAST_RESORT,))
     assert fragment(crowded(24), "uniform int turns;").stats.spills >= 10

@@ -3,47 +3,16 @@
 `pytest tests/passes --rewrite-expectations` records the results, once they behave the same.
 """
 
-import re
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from golden_support import cases_in
 
 from asbru import nir
 from asbru.execute.interpreter.standalone import assert_same_behaviour
 from asbru.passes.registry import PASSES
 
-CASE = re.compile(
-    r"^// case: (?P<name>.*?)\n// run: (?P<passes>.*?)\n(?P<source>.*?)"
-    r"^// expect:\n(?P<expected>.*?)(?=\n^// case:|\Z)",
-    re.MULTILINE | re.DOTALL,
-)
-UNCHANGED = "// unchanged\n"
-
-
-@dataclass
-class Case:
-    path: Path
-    name: str
-    passes: list[str]
-    source: str
-    expected: str
-
-    def __str__(self):
-        return f"{self.path.stem}: {self.name}"
-
-    def record(self, result):
-        text = self.path.read_text()
-        found = next(case for case in CASE.finditer(text) if case["name"] == self.name)
-        start, end = found.span("expected")
-        self.path.write_text(text[:start] + result + text[end:])
-
-
-CASES = [
-    Case(path, case["name"], case["passes"].split(","), case["source"], case["expected"])
-    for path in sorted(Path(__file__).with_name("golden").glob("*.txt"))
-    for case in CASE.finditer(path.read_text())
-]
+CASES = cases_in(Path(__file__).with_name("golden"))
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
@@ -56,11 +25,7 @@ def test_golden(case, request):
         assert nir.format(nir.parse(nir.format(after))) == nir.format(after)
 
     assert_same_behaviour(before, after, seed=case.name)
-    result = UNCHANGED if nir.format(after) == nir.format(before) else nir.format(after)
-    if request.config.getoption("--rewrite-expectations"):
-        case.record(result)
-    else:
-        assert result == case.expected
+    case.check(nir.format(before), nir.format(after), request)
 
 
 def test_every_pass_has_a_case():

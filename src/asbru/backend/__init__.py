@@ -1,1 +1,1 @@
-"""NIR to Bifrost machine code. Private."""
+"""NIR to machine code. `pipeline.py` has the shared steps, and each target lists their order."""

@@ -1,86 +1,62 @@
-"""The back end's entry: core-form NIR in, machine code and metadata out."""
+"""The back end's entry: NIR in core form goes in, machine code and metadata come out."""
 
 from __future__ import annotations
 
-from typing import Final
-
-from asbru.backend.allocate.registers import LAST_RESORT
-from asbru.backend.candidate import Bundle, Candidate
-from asbru.backend.check.schedule import check_schedule
-from asbru.backend.emit.describe import debug_info, describe, loaded_buffers, push_list
-from asbru.backend.emit.parts import PackedPart
-from asbru.backend.push import PushLayout
-from asbru.backend.strategy import Strategy, strategies
-from asbru.backend.survey import Survey
-from asbru.isa import metadata
-from asbru.isa.gpus import Gpu
+from asbru.backend import tuning
+from asbru.backend.describe import finish_shader
+from asbru.backend.job import Job, OutOfRegisters
+from asbru.backend.mir.ir import Program
+from asbru.backend.pipeline import LEAVE_SSA, AfterStep, run_steps
+from asbru.backend.shader_info import ShaderInfo
+from asbru.backend.strategy import Settings, strategies
+from asbru.backend.target import target_for
+from asbru.isa import abi, metadata
 from asbru.nir.ir import Shader
 from asbru.source.diagnostics import SourceError
 from asbru.source.interface import ProgramInterface
-
-# The most live values to leave after spilling, lowered each time that colouring fails.
-_LIVE_LIMITS: Final = (60, 54, 44, 28, 22, LAST_RESORT)
 
 
 def compile_program(
     shaders: list[Shader],
     interface: ProgramInterface,
-    gpu: Gpu,
-    level: int,
-    pilot: bool,
-    debug: bool = False,
-    validate: bool = False,
+    settings: Settings,
+    after_step: AfterStep | None = None,
 ) -> list[metadata.Shader]:
     """Adds to the interface what the code wants to find in the default uniform block."""
     compiled: list[metadata.Shader] = []
     for shader in shaders:
-        survey = Survey(shader, interface)
-        best = _best_candidate(survey, gpu, strategies(survey, gpu, level, pilot, validate))
-        assert best.main is not None
-        parts, push = _pack(best.main, interface, gpu, validate)
-        described = describe(survey, parts, best.varyings, best.words, gpu)
-        described.id, described.push = len(compiled) + 1, push
-        described.debug = debug_info(parts) if debug else None
-        if best.pilot is not None:
-            (part,), push = _pack(best.pilot, interface, gpu, validate)
-            described.pilot = metadata.Pilot(
-                part.code.hex(),
-                part.work_registers,
-                push,
-                best.pilot_words,
-                part.program.scratch_size,
-            )
-            described.ubo_count += 1
-            described.ubo_mask |= loaded_buffers(part.program.instructions(), best.words)
-        compiled.append(described)
+        compiled.append(finish_shader(_best_job(shader, interface, settings, after_step)))
+        compiled[-1].id = len(compiled)
     return compiled
 
 
-def _best_candidate(survey: Survey, gpu: Gpu, tries: list[Strategy]) -> Candidate:
-    x, y, z = survey.shader.local_size
-    if x * y * z > gpu.max_threads:
+def optimised_programs(
+    shader: Shader, interface: ProgramInterface, settings: Settings
+) -> list[Program]:
+    """The machine IR that the register allocator gets."""
+    job = _best_job(shader, interface, settings, None).restarted()
+    run_steps(job, job.target.steps[: job.target.steps.index(LEAVE_SSA[0])])
+    return job.programs + (job.pilot.programs if job.pilot else [])
+
+
+def _best_job(
+    shader: Shader, interface: ProgramInterface, settings: Settings, after_step: AfterStep | None
+) -> Job:
+    info, target, gpu = ShaderInfo(shader, interface), target_for(settings.gpu), settings.gpu
+    if info.workgroup_size > gpu.max_threads:
         raise SourceError(
-            f"a workgroup of {x * y * z} invocations is more than "
+            f"a workgroup of {info.workgroup_size} invocations is more than "
             f"the {gpu.max_threads} that {gpu.name} can run"
         )
-    # Using all 64 registers halves the threads, and a workgroup must fit in them.
-    whole_file = not gpu.has_32_register_mode or 2 * x * y * z <= gpu.max_threads
-    entry_points = survey.entry_points()
-    candidates: list[Candidate] = []
-    for strategy in tries:
-        for limit in _LIVE_LIMITS if whole_file else _LIVE_LIMITS[3:]:
-            candidate = Candidate(survey, gpu, strategy, limit, whole_file)
-            if candidate.build(entry_points):
-                candidates.append(candidate)
-                break
-    return min(candidates, key=Candidate.cost)
-
-
-def _pack(
-    bundle: Bundle, interface: ProgramInterface, gpu: Gpu, validate: bool
-) -> tuple[list[PackedPart], list[tuple[int, int]]]:
-    layout = PushLayout(bundle.push)
-    parts = [PackedPart(part, layout, gpu) for part in bundle.parts]
-    for part in parts if validate else []:
-        check_schedule(part)
-    return parts, push_list(layout.words, interface)
+    most_registers = abi.REGISTERS if info.may_use_whole_file(gpu) else abi.HALF_REGISTERS
+    finished: list[Job] = []
+    for strategy in strategies(info, settings):
+        for limit in [each for each in tuning.LIVE_LIMITS if each < most_registers]:
+            job = Job(info, target, settings, strategy, limit)
+            try:
+                run_steps(job, target.steps, after_step)
+            except OutOfRegisters:
+                continue
+            finished.append(job)
+            break
+    return min(finished, key=Job.cost)

@@ -1,42 +1,55 @@
-"""How hard each optimisation level tries. All budgets count steps, never time."""
+"""What the back end is asked for, and the ways in which it tries to compile one shader."""
 
 from __future__ import annotations
 
-from typing import Final
-
-from asbru.backend.schedule.blocks import Effort
-from asbru.backend.survey import Survey
+from asbru.backend import tuning
+from asbru.backend.shader_info import ShaderInfo
 from asbru.isa.gpus import Gpu
 
-_SHORT: Final = 80
+
+class Settings:
+    """With `debug`, the result records source lines. With `validate`, every step is checked."""
+
+    def __init__(
+        self,
+        gpu: Gpu,
+        level: int = 2,
+        pilot: bool = False,
+        debug: bool = False,
+        validate: bool = False,
+    ) -> None:
+        self.gpu = gpu
+        self.level = level
+        self.pilot = pilot
+        self.debug = debug
+        self.validate = validate
 
 
 class Strategy:
-    def __init__(self, optimise: bool, effort: Effort, pilot: bool, validate: bool) -> None:
-        self.optimise = optimise
-        self.effort = effort
-        self.pilot = pilot
-        self.validate = validate
-        self.narrowing_rounds = 6 if effort.width > 1 else 1
+    """The scheduler keeps `beam_width` states, and extends each by `breadth` instructions."""
+
+    def __init__(self, level: int, size: int) -> None:
+        self.beam_width, self.breadth, self.schedules_tried = 1, 1 + 2 * level, 1
+        self.narrowing_rounds = 1
         self.narrows_greedily = False
-        self.preloads = optimise
+        self.preloads = True
+        if level > 1:
+            affordable = tuning.BEAM_BUDGET[level] // max(size, 1)
+            self.beam_width = max(2, min(affordable, tuning.WIDEST_BEAM[level]))
+            self.breadth, self.schedules_tried = 4, tuning.SCHEDULES_TRIED[level]
+            self.narrowing_rounds = tuning.NARROWING_ROUNDS
 
 
-def strategies(survey: Survey, gpu: Gpu, level: int, pilot: bool, validate: bool) -> list[Strategy]:
+def strategies(info: ShaderInfo, settings: Settings) -> list[Strategy]:
     """Each is compiled in full, and the cheapest result is kept."""
-    if level < 2:
-        return [Strategy(level > 0, Effort(1, 1 + 2 * level, 1), pilot, validate)]
-    budget = 1200 if level == 2 else 8000
-    width = max(2, min(budget // max(survey.size, 1), 6 if level == 2 else 32))
-    effort = Effort(width, 4, 2 if level == 2 else 4)
-    found = [Strategy(True, effort, pilot, validate)]
-    if survey.shader.stage != "fragment" or survey.size > (_SHORT if level == 2 else 10 * _SHORT):
+    level = settings.level
+    found = [Strategy(level, info.size)]
+    if level < 2 or info.shader.stage != "fragment" or info.size > tuning.SHORT_SHADER[level]:
         return found
-    # In a short shader, the moves to and from fixed registers can outweigh all else.
-    if survey.has_mediump:
-        found.append(Strategy(True, effort, pilot, validate))
+    if info.has_mediump:
+        found.append(Strategy(level, info.size))
         found[-1].narrows_greedily = True
-    if survey.can_preload(gpu):
-        found.append(Strategy(True, effort, pilot, validate))
+    if info.can_preload(settings.gpu):
+        found.append(Strategy(level, info.size))
         found[-1].preloads = False
     return found

@@ -26,6 +26,7 @@ class Emit(StrEnum):
     raw = "raw"
     asm = "asm"
     nir = "nir"
+    mir = "mir"
     json = "json"
 
 
@@ -54,7 +55,7 @@ def compile_command(
     watch: shared.WatchOption = False,
     cluster: shared.ClusterOption = None,
 ) -> None:
-    """Compile shaders to Bifrost machine code.
+    """Compile shaders to Mali machine code.
 
     \b
     asbru compile water.frag -o water.bin

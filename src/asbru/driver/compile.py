@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from asbru.driver.errors import InternalError
 from asbru.driver.inputs import Input
@@ -15,8 +16,11 @@ from asbru.nir.ir import Shader
 from asbru.source.diagnostics import SourceError, whole_file
 from asbru.source.interface import ProgramInterface
 
-AfterPass = Callable[[str, Shader], None]
-"""Called with a pass's name and a shader that it has run on. Later passes change that shader."""
+if TYPE_CHECKING:
+    from asbru.backend.mir.ir import Program as MachineProgram
+
+AfterPass = Callable[[str, "Shader | MachineProgram"], None]
+"""Called with a pass's name and the NIR or machine IR that it made. Later passes change that."""
 
 
 @dataclass
@@ -74,16 +78,8 @@ def _optimise(state: Compilation) -> None:
 def _generate_code(state: Compilation) -> None:
     from asbru.backend.compile import compile_program
 
-    options = state.options
-    state.compiled = compile_program(
-        state.shaders,
-        state.interface,
-        options.gpu,
-        options.level,
-        options.pilot,
-        options.debug,
-        options.validate,
-    )
+    settings = state.options.back_end_settings()
+    state.compiled = compile_program(state.shaders, state.interface, settings, state.after_pass)
     state.shaders = []
 
 

@@ -14,9 +14,11 @@ JSON_VERSION: Final = 1
 
 
 def emit(form: str, options: Options, use_cache: bool, program: Input) -> dict[str, bytes]:
-    """Compile to bin, raw, asm, nir or json. Raw code and NIR come apart, keyed by stage."""
+    """Compile to bin, raw, asm, nir, mir or json. Raw code and IR come apart, keyed by stage."""
     if form == "nir":
         return _emit_nir(program, options)
+    if form == "mir":
+        return _emit_mir(program, options)
     compiled = compile_cached(program, options, use_cache)
     if form == "raw":
         return {shader.stage: shader.machine_code() for shader in compiled.shaders}
@@ -35,6 +37,16 @@ def _emit_nir(program: Input, options: Options) -> dict[str, bytes]:
 
     shaders = optimise_input(program, options).shaders
     return {shader.stage: nir.format(shader).encode() for shader in shaders}
+
+
+def _emit_mir(program: Input, options: Options) -> dict[str, bytes]:
+    from asbru.backend.compile import optimised_programs
+    from asbru.backend.mir.printer import format_program
+    from asbru.driver.compile import optimise_input
+
+    state, settings = optimise_input(program, options), options.back_end_settings()
+    parts = [p for s in state.shaders for p in optimised_programs(s, state.interface, settings)]
+    return {part.name: format_program(part).encode() for part in parts}
 
 
 def _json_line(name: str, program: Program) -> bytes:

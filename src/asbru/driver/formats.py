@@ -48,6 +48,7 @@ NIR: Final = Format(
     ".nir",
     r"nir \d+\n",
 )
+MIR: Final = Format("machine IR text", "`asbru opt` takes it", ".mir", r"mir \d+\n")
 ASSEMBLY: Final = Format(
     "assembly text",
     "`asbru asm` makes a binary of it, which `asbru run` runs",
@@ -61,6 +62,7 @@ GLSL: Final = Format("GLSL", _COMPILE, ".glsl .essl", r"# *version\b|void main *
 _TEXT_FORMATS: Final = (
     SHADER_TEST,
     NIR,
+    MIR,
     ASSEMBLY,
     Format(
         "Godot's shading language",

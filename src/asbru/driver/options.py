@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct, field
 
 from asbru.isa.gpus import Gpu, find_gpu
 from asbru.source.stages import STAGES, Stage
 from asbru.source.state import check_state
+
+if TYPE_CHECKING:
+    from asbru.backend.strategy import Settings
 
 
 class Options(Struct, frozen=True, kw_only=True):
@@ -37,3 +42,8 @@ class Options(Struct, frozen=True, kw_only=True):
     @property
     def gpu(self) -> Gpu:
         return find_gpu(self.core)
+
+    def back_end_settings(self) -> Settings:
+        from asbru.backend.strategy import Settings
+
+        return Settings(self.gpu, self.level, self.pilot, self.debug, self.validate)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.analysis.report.paths import LoopBounds
-from asbru.backend.survey import Survey
+from asbru.backend.shader_info import ShaderInfo
 from asbru.driver.compile import Compilation
 from asbru.nir import ir, op
 from asbru.nir.structure import last_block, nodes
@@ -20,7 +20,7 @@ def loop_bounds(optimised: Compilation) -> dict[str, list[list[LoopBounds]]]:
     """For each stage, and each of its entry points, the loops in source order."""
     return {
         shader.stage: [
-            _bounds_in(entry) for _, entry in Survey(shader, optimised.interface).entry_points()
+            _bounds_in(entry) for _, entry in ShaderInfo(shader, optimised.interface).entry_points()
         ]
         for shader in optimised.shaders
     }

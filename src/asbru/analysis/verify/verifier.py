@@ -166,7 +166,7 @@ def _first_wrong_pass(state: Compilation, reference: Reference) -> str:
     """A pass across stages is seen once for each, so only the last of equal names counts."""
     wrong_since = ""
 
-    def check(name: str, shader: Shader) -> None:
+    def check(name: str, shader: object) -> None:
         nonlocal wrong_since
         if wrong_since and name != wrong_since:
             return

@@ -1,1 +1,1 @@
-"""From SSA values to registers. Private."""
+"""Register allocation: leaving SSA form, spilling, coalescing and colouring."""

@@ -1,26 +1,39 @@
-"""Removes copies by giving both ends one register.
+"""Coalescing: removes copies by giving both ends one register.
 
-Two registers clash if one is written while the other is live. Where only the order within a block
-causes that, the write is moved down past the last read.
+    a = FADD x, y
+    b = MOV a           ->    b = FADD x, y
+
+Two registers interfere if one is written while the other is live. Where only the order within a
+block causes that, the write is moved down past the last read. Needs a program without phis.
 """
 
 from __future__ import annotations
 
 from typing import Final
 
-from asbru.backend.graph import find_liveness
-from asbru.backend.mir import REGISTER, Block, Group, Instr, Program, Value
+from asbru.backend import tuning
+from asbru.backend.job import Job
+from asbru.backend.mir import ops
+from asbru.backend.mir.ir import (
+    REGISTER,
+    Block,
+    Group,
+    Instr,
+    Program,
+    Value,
+)
+from asbru.backend.mir.liveness import find_liveness
 
-_LOW_REGISTERS: Final = 16
-_LONGEST_GROUP: Final = 8
-_LONGEST_MOVE: Final = 64
-_REPAIRS: Final = 6
+_LOW_REGISTERS: Final = 16  # A group that is fixed to a register must lie within r0-r15.
+
+
+def coalesce_copies(program: Program, job: Job) -> None:
+    if job.live_limit > tuning.LAST_RESORT:
+        coalesce(program, physical=True)
 
 
 class _Web:
     """Everything that has been merged into one register."""
-
-    __slots__ = ("defs", "live_out", "refs", "value")
 
     def __init__(self, value: Value) -> None:
         self.value = value
@@ -41,7 +54,7 @@ class _Web:
 
 
 def _is_copy(instr: Instr) -> bool:
-    return instr.name == "MOV.i32" and instr.srcs[0].value.kind == REGISTER
+    return instr.op is ops.MOV and instr.srcs[0].value.kind == REGISTER
 
 
 def _is_idle(instr: Instr) -> bool:
@@ -90,7 +103,7 @@ class _Coalescer:
                         self.webs[value].defs.setdefault(block, []).append(instr)
 
     def merge(self, kept: Value, other: Value) -> None:
-        """Unites the two values' groups so that they coincide, if nothing clashes."""
+        """Unites the two values' groups so that they coincide, if nothing interferes."""
         if kept.group is not None and kept.group is other.group:
             return
         if other.is_physical or (kept.group is None and other.group is not None):
@@ -102,7 +115,7 @@ class _Coalescer:
         if kept.is_physical:
             if min(arriving) < 0 or max(arriving) >= _LOW_REGISTERS:
                 return
-        elif max(*places, *arriving) - min(*places, *arriving) >= _LONGEST_GROUP:
+        elif max(*places, *arriving) - min(*places, *arriving) >= tuning.LONGEST_GROUP:
             return
         meeting = [(places[at], value) for at, value in arriving.items() if at in places]
         if not self.can_share(meeting):
@@ -115,15 +128,15 @@ class _Coalescer:
                 kept.group.place(value, at)
 
     def can_share(self, meeting: list[tuple[Value, Value]]) -> bool:
-        for _ in range(_REPAIRS):
-            clash = self.find_clash(meeting)
-            if clash is None:
+        for _ in range(tuning.DELAYS_PER_MERGE):
+            conflict = self.find_interference(meeting)
+            if conflict is None:
                 return True
-            if not self.delay(clash[0], clash[1]):
+            if not self.delay(conflict[0], conflict[1]):
                 return False
         return False
 
-    def find_clash(self, meeting: list[tuple[Value, Value]]) -> tuple[Instr, _Web] | None:
+    def find_interference(self, meeting: list[tuple[Value, Value]]) -> tuple[Instr, _Web] | None:
         for first, second in meeting:
             for written, other in ((first, second), (second, first)):
                 web = self.webs[other]
@@ -139,7 +152,7 @@ class _Coalescer:
         block = write.block
         assert block is not None
         start, end = write.order, _last_read(web, write)
-        limit = min(start + _LONGEST_MOVE, len(block.instrs) - int(block.target is not None))
+        limit = min(start + tuning.LONGEST_DELAY, len(block.instrs) - int(block.target is not None))
         if not start < end < limit:
             return False
         delayed, passed = [write], []
@@ -150,7 +163,7 @@ class _Coalescer:
             follows = bool(instr.writes & (reads | writes) or instr.reads & writes)
             follows = follows or any(src.value in written for src in instr.srcs)
             follows = follows or any(value in written or value in read for value in instr.defs)
-            if instr.name == "BLEND" or (follows and _reads(instr, web.value)):
+            if instr.op is ops.BLEND or (follows and _reads(instr, web.value)):
                 return False
             if follows and instr.staged and instr.writes:
                 return False  # A delayed store keeps its whole vector live, and such delays add up.

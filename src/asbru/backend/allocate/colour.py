@@ -1,74 +1,57 @@
-"""Gives registers to a finished schedule.
+"""Register assignment for a finished schedule.
 
-A value's life is a set of points, one after each tuple and one at the top of each block, held as
-runs. A value that only rides on passthroughs has none, and takes no register.
+The target numbers the points of the program, and says at which each value needs its register: its
+*runs*. Values are then placed first-fit, vectors first. A value with no runs takes no register.
 """
 
 from __future__ import annotations
 
 from typing import Final
 
-from asbru.backend.mir import REGISTER, Group, Value
-from asbru.backend.schedule.clauses import ScheduledBlock, staging_inputs
+from asbru.backend import tuning
+from asbru.backend.mir.ir import (
+    Group,
+    Value,
+)
+from asbru.isa import abi
 
 # In the order in which lone values take them, which leaves the low ones whole for vectors.
 _HALF_FILE: Final[list[int]] = [*range(63, 47, -1), *range(15, -1, -1)]
 _WHOLE_FILE: Final[list[int]] = list(range(63, -1, -1))
-_ATTEMPTS: Final = 12
 
 
 class Lifetimes:
     """`runs` has each value's first point and the point past its last, for each run, in order.
 
-    `tuple_points` has the point after each tuple.
+    `steps` has the point after each step of the code: a tuple, or an instruction.
     """
 
-    def __init__(self, blocks: list[ScheduledBlock]) -> None:
+    def __init__(self) -> None:
         self.runs: dict[Value, list[tuple[int, int]]] = {}
-        self.tuple_points: list[int] = []
+        self.steps: list[int] = []
         self.size = 0
-        for scheduled in blocks:
-            top = self.size
-            self.size += 1 + sum([len(clause) for clause in scheduled.clauses])
-            self._add_block(scheduled, top, self.size - 1)
-            self.tuple_points += range(top + 1, self.size)
+
+    def add_block(self, steps: int) -> int:
+        """Numbers a point for the top of a block, which is returned, and one after each step."""
+        top = self.size
+        self.size += 1 + steps
+        self.steps += range(top + 1, self.size)
+        return top
+
+    def finish(self) -> None:
         for runs in self.runs.values():
             if len(runs) > 1:
                 runs[:] = _joined(runs)
 
-    def _cover(self, value: Value, first: int, last: int) -> None:
+    def cover(self, value: Value, first: int, last: int) -> None:
         runs = self.runs.get(value)
         if runs is None:
             self.runs[value] = [(first, last + 1)]
         else:
             runs.append((first, last + 1))
 
-    def _add_block(self, scheduled: ScheduledBlock, top: int, point: int) -> None:
-        needed_until = dict.fromkeys(scheduled.block.live_out, point)
-        for clause in reversed(scheduled.clauses):
-            # A message may touch its staging registers at any time until the clause ends.
-            clause_end = point
-            for issue in reversed(clause):
-                message = issue.message()
-                for slot in reversed(issue.slots()):
-                    if slot.result is not None:
-                        self._cover(slot.result, point, needed_until.pop(slot.result, point))
-                if message is not None:
-                    for value in message.defs:
-                        self._cover(value, point, max(needed_until.pop(value, 0), clause_end))
-                    for value in staging_inputs(message):
-                        self._cover(value, point, clause_end)
-                        needed_until.setdefault(value, point - 1)
-                for slot in issue.slots():
-                    for index, src in enumerate(slot.form.srcs):
-                        if src.value.kind == REGISTER and slot.passthroughs[index] < 0:
-                            needed_until.setdefault(src.value, point - 1)
-                point -= 1
-        for value, last in needed_until.items():
-            self._cover(value, top, last)
-
     def live_counts(self) -> list[int]:
-        """How many registers are in use after each tuple."""
+        """How many registers are in use after each step."""
         counts = [0] * (self.size + 1)
         for runs in self.runs.values():
             for first, end in runs:
@@ -76,7 +59,7 @@ class Lifetimes:
                 counts[end] -= 1
         for point in range(1, len(counts)):
             counts[point] += counts[point - 1]
-        return [counts[point] for point in self.tuple_points]
+        return [counts[point] for point in self.steps]
 
 
 def _joined(runs: list[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -104,7 +87,7 @@ def colour(lifetimes: Lifetimes, register_count: int) -> bool:
         vectors.values(),
         key=lambda v: runs[v[0]][0][0] - (2 * len(v) + int(len(runs[v[0]]) > 1)) * lifetimes.size,
     )
-    for _ in range(_ATTEMPTS):
+    for _ in range(tuning.COLOURING_ATTEMPTS):
         file = _File(lifetimes, register_count)
         for value in fixed:
             file.give(value, value.offset)
@@ -122,8 +105,10 @@ class _File:
 
     def __init__(self, lifetimes: Lifetimes, register_count: int) -> None:
         self.runs = lifetimes.runs
-        self.registers: list[int] = _HALF_FILE if register_count == 32 else _WHOLE_FILE
-        self.edges: list[list[int]] = [[] for _ in range(64)]
+        self.registers: list[int] = (
+            _HALF_FILE if register_count == abi.HALF_REGISTERS else _WHOLE_FILE
+        )
+        self.edges: list[list[int]] = [[] for _ in range(abi.REGISTERS)]
 
     def is_free(self, register: int, runs: list[tuple[int, int]]) -> bool:
         edges = self.edges[register]

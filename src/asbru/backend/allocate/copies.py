@@ -1,12 +1,27 @@
-"""Turns phis and staging vectors into plain copies, most of which `coalesce` then removes."""
+"""Turns phis and staging vectors into plain copies, most of which `coalesce` then removes.
+
+    STORE low, high, x, y     ->    a = MOV x;  b = MOV y;  STORE low, high, a, b
+
+where a and b form a `Group`, which colouring keeps in consecutive registers.
+"""
 
 from __future__ import annotations
 
-from asbru.backend.mir import REGISTER, Group, Instr, Program, Source, Value, move
+from asbru.backend.mir import ops
+from asbru.backend.mir.ir import (
+    REGISTER,
+    Group,
+    Instr,
+    Program,
+    Source,
+    Value,
+    move,
+)
 
 
 def eliminate_phis(program: Program) -> None:
     """Each phi gets a register of its own, so its copies may stand ahead of a branch."""
+    program.is_ssa = False
     for block in program.blocks:
         arrivals: list[Instr] = []
         for phi in block.phis:
@@ -27,7 +42,7 @@ def gather_vectors(program: Program) -> None:
     for block in program.blocks:
         instrs, block.instrs = block.instrs, []
         for instr in instrs:
-            if instr.staged or (len(instr.defs) > 1 and _is_staged_result(instr)):
+            if instr.staged or len(instr.staging_outputs()) > 1:
                 departures = _own_results(program, instr, writes)
                 _gather(program, instr, block.instrs)
                 block.instrs += [instr, *departures]
@@ -45,10 +60,6 @@ def _own_results(program: Program, message: Instr, writes: list[int]) -> list[In
     return copies
 
 
-def _is_staged_result(instr: Instr) -> bool:
-    return instr.name not in ("BLEND", "CUBEFACE1+CUBEFACE2", "SEG_ADD+SEG_ADD")
-
-
 def _group(values: list[Value]) -> None:
     if len(values) > 1:
         group = Group()
@@ -58,7 +69,7 @@ def _group(values: list[Value]) -> None:
 
 def _gather(program: Program, message: Instr, earlier: list[Instr]) -> None:
     first = len(message.srcs) - message.staged
-    if message.name == "BLEND":
+    if message.op is ops.BLEND:
         vector = [program.physical(register) for register in range(message.staged)]
     elif message.second_vector:
         _group(message.defs[message.second_vector :])
@@ -71,7 +82,7 @@ def _gather(program: Program, message: Instr, earlier: list[Instr]) -> None:
         return
     else:
         vector = [program.new_value() for _ in range(message.staged)]
-    if message.name != "BLEND":
+    if message.op is not ops.BLEND:
         _group(vector)
     for offset in range(message.staged):
         earlier.append(move(vector[offset], message.srcs[first + offset], message.position))

@@ -1,8 +1,8 @@
-"""Keeps values in thread-local memory until no more than a given number are live at once.
+"""Spilling: keeps values in thread-local memory until no more than a given number are live at once.
 
 A spilled register is stored after each write and loaded before its reads, so its live range
-shrinks to almost nothing; that is why spilling always succeeds. What can be had again from a
-uniform or a constant is never stored.
+shrinks to almost nothing; that is why spilling always succeeds. A value that came from a uniform or
+a constant is rematerialised instead. Needs a program without phis.
 """
 
 from __future__ import annotations
@@ -10,18 +10,48 @@ from __future__ import annotations
 from bisect import bisect_right
 from heapq import nlargest
 
-from asbru.backend.graph import find_liveness, pressures
-from asbru.backend.mir import REGISTER, SPILLS, Block, Instr, Program, Source, Value, move
-from asbru.backend.words import Words
+from asbru.backend import tuning
+from asbru.backend.allocate.coalesce import coalesce
+from asbru.backend.job import Job
+from asbru.backend.mir import ops
+from asbru.backend.mir.ir import (
+    REGISTER,
+    Block,
+    Instr,
+    Program,
+    Source,
+    Value,
+    load_words,
+    move,
+)
+from asbru.backend.mir.liveness import find_liveness, peak_pressure, pressures
+from asbru.backend.mir.pool import (
+    OperandPool,
+)
+from asbru.isa import abi
 
 
-def spill(program: Program, words: Words, limit: int, may_store: bool) -> None:
+def relieve_pressure(program: Program, job: Job) -> None:
+    """Spills down to the job's limit, or reloads uniforms if that may win full occupancy."""
+    find_liveness(program)
+    if peak_pressure(program) <= min(abi.HALF_REGISTERS - 1, job.live_limit):
+        return
+    coalesce(program, physical=False)  # The copies of phis exaggerate the pressure.
+    find_liveness(program)
+    peak = peak_pressure(program)
+    can_gain = job.target.gpu.has_32_register_mode and job.settings.level > 0
+    if peak > job.live_limit:
+        _spill(program, job.pool, job.live_limit, may_store=True)
+    elif abi.HALF_REGISTERS <= peak <= tuning.RELOAD_REACH and can_gain:
+        _spill(program, job.pool, abi.HALF_REGISTERS - 2, may_store=False)
+
+
+def _spill(program: Program, pool: OperandPool, limit: int, may_store: bool) -> None:
     """Without `may_store`, only values that can be recomputed are given up."""
-    # Neighbouring reads share a load, unless registers are very scarce.
-    reach = 8 if limit >= 24 else 0
-    for _ in range(4):
+    reach = tuning.SPILL_REUSE_DISTANCE if limit >= tuning.SCARCE_REGISTERS else 0
+    for _ in range(tuning.SPILL_ROUNDS):
         find_liveness(program)
-        spiller = _Spiller(program, words, may_store)
+        spiller = _Spiller(program, pool, may_store)
         for block in program.blocks:
             spiller.choose(block, limit)
         if not spiller.victims:
@@ -32,9 +62,9 @@ def spill(program: Program, words: Words, limit: int, may_store: bool) -> None:
 
 
 class _Spiller:
-    def __init__(self, program: Program, words: Words, may_store: bool) -> None:
+    def __init__(self, program: Program, pool: OperandPool, may_store: bool) -> None:
         self.program = program
-        self.words = words
+        self.pool = pool
         self.may_store = may_store
         self.victims: dict[Value, int] = {}  # The offset in memory, or -1.
         self.places: dict[Value, list[int]] = {}
@@ -51,16 +81,12 @@ class _Spiller:
                     self.places.setdefault(value, []).append(instr.order)
                     self.costs[value] = self.costs.get(value, 0) + block.weight
 
-    def recipe(self, value: Value) -> Instr | None:
-        """The only instruction that writes the value, if it can run anywhere."""
+    def can_rematerialise(self, value: Value) -> bool:
+        """Whether only one instruction writes the value, and that can run anywhere."""
         writers = self.writers.get(value, [])
         if len(writers) != 1 or any(src.value.kind == REGISTER for src in writers[0].srcs):
-            return None
-        writer = writers[0]
-        is_uniform = writer.modifiers.get("seg") == "ubo" and writer.srcs[0].constant() >= 0
-        if is_uniform and writer.srcs[1].constant() >= 0 and "extend" not in writer.modifiers:
-            return writer
-        return writer if writer.name == "MOV.i32" else None
+            return False
+        return writers[0].op is ops.MOV or writers[0].is_uniform_load()
 
     def choose(self, block: Block, limit: int) -> None:
         counts = pressures(block.instrs, block.live_out)
@@ -87,13 +113,13 @@ class _Spiller:
             if gains[victim] > 0:
                 del live[victim]
                 self.victims[victim] = -1
-                if self.recipe(victim) is None:
+                if not self.can_rematerialise(victim):
                     self.victims[victim] = self.program.scratch_size
                     self.program.scratch_size += 4
 
     def gain(self, value: Value, order: int) -> float:
         """How long the register would be free, for each load or store that this costs."""
-        is_free = self.recipe(value) is not None
+        is_free = self.can_rematerialise(value)
         if not (is_free or self.may_store):
             return 0.0
         places = self.places[value]
@@ -127,30 +153,26 @@ class _Spiller:
                     block.instrs.append(self.store(value, instr.defs[place], instr))
 
     def address(self, value: Value) -> list[Source]:
-        return [self.words.integer(self.victims[value]), self.words.zero]
+        return [self.pool.integer(self.victims[value]), self.pool.zero]
 
     def store(self, value: Value, register: Value, writer: Instr) -> Instr:
         self.program.spills += 1
         srcs = [*self.address(value), Source(register)]
-        store = Instr("STORE.i32", [], srcs, {"seg": "tl"}, writer.position)
-        store.staged, store.writes, store.effect = 1, SPILLS, True
+        store = Instr(ops.STORE, [], srcs, {"seg": "tl"}, writer.position)
+        store.bits, store.writes = 32, ops.SPILLS
         return store
 
     def reload(self, value: Value, register: Value, reader: Instr) -> Instr:
         if self.victims[value] >= 0:
             self.program.fills += 1
-            load = Instr(
-                "LOAD.i32", [register], self.address(value), {"seg": "tl"}, reader.position
-            )
-            load.reads = SPILLS
+            load = load_words([register], self.address(value), "tl", reader.position)
+            load.reads = ops.SPILLS
             return load
         writer = self.writers[value][0]
-        if writer.name == "MOV.i32":
+        if writer.op is ops.MOV:
             return move(register, writer.srcs[0], writer.position)
-        offset = self.words.integer(writer.srcs[0].constant() + 4 * writer.defs.index(value))
-        return Instr(
-            "LOAD.i32", [register], [offset, writer.srcs[1]], {"seg": "ubo"}, writer.position
-        )
+        offset = self.pool.integer(writer.srcs[0].constant() + 4 * writer.defs.index(value))
+        return load_words([register], [offset, writer.srcs[1]], "ubo", writer.position)
 
 
 def _registers(instr: Instr) -> list[Value]:

@@ -1,1 +1,1 @@
-"""Rewrites of machine IR while it is in SSA form. Private."""
+"""Optimisations of the machine IR that suit every target."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Final
-
-from asbru.backend.graph import count_uses
-from asbru.backend.mir import Instr, Program
-
-_WORD_LOADS: Final = ("LOAD.i64", "LOAD.i96", "LOAD.i128")
+from asbru.backend.mir import ops
+from asbru.backend.mir.cfg import count_uses
+from asbru.backend.mir.ir import (
+    Instr,
+    Program,
+)
 
 
 def remove_dead_code(program: Program) -> None:
@@ -28,12 +28,13 @@ def remove_dead_code(program: Program) -> None:
     count_uses(program)
     for block in program.blocks:
         for instr in block.instrs:
-            if len(instr.defs) > 1 and not instr.defs[-1].uses:
+            if len(instr.defs) > 1 and not instr.defs[-1].uses and not instr.effect:
                 _trim(instr)
 
 
 def _trim(load: Instr) -> None:
-    if load.name == "LD_VAR_SPECIAL" or not (load.components or load.name in _WORD_LOADS):
+    loads_words = load.op is ops.LOAD and load.bits % 32 == 0
+    if load.op is ops.LD_VAR_SPECIAL or not (load.components or loads_words):
         return
     while not load.defs[-1].uses:
         load.defs.pop()
@@ -41,4 +42,4 @@ def _trim(load: Instr) -> None:
         is_half = load.modifiers.get("register_format") == "f16"
         load.components = min(load.components, len(load.defs) * (2 if is_half else 1))
     else:
-        load.name = f"LOAD.i{32 * len(load.defs)}"
+        load.bits = 32 * len(load.defs)

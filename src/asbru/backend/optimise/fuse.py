@@ -1,78 +1,95 @@
-"""Merges an instruction into its only reader where one instruction can do the work of both.
+"""Peepholes: merges an instruction into its only reader where one instruction can do both.
 
-Operands are visited before their readers, so one pass finds chains:
+    t = FMA a, b, -0
+    u = FADD t, c                 ->    v = FMA a, b, c {clamp_0_1}
+    v = FADD u, -0 {clamp_0_1}
 
-    t = FMA(a, b, -0)
-    u = FADD(t, c)          ->  v = FMA.clamp_0_1(a, b, c)
-    v = FADD.clamp_0_1(u, -0)
+Operands are visited before their readers, so one pass finds chains. `_PEEPHOLES` lists, for each
+operation, the functions that try to improve it. Needs SSA form and `count_uses`.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
-from asbru.backend.encodings import fits
-from asbru.backend.mir import NO_MODIFIERS, Instr, Program, Source
+from asbru.backend.job import Job
+from asbru.backend.mir import ops
+from asbru.backend.mir.ir import (
+    NO_MODIFIERS,
+    Instr,
+    Program,
+    Source,
+)
+from asbru.backend.mir.ops import Op
+from asbru.backend.mir.pool import (
+    ALL_ONES,
+    ONE,
+    SIGN,
+)
 from asbru.backend.optimise.dead_code import remove_dead_code
-from asbru.backend.words import ALL_ONES, ONE, SIGN, Words
-from asbru.nir.floats import from_bits
+from asbru.backend.select.functions import EXP2_SCALE
+from asbru.nir.floats import from_bits, to_bits
 
 _INTEGER_TO_FLOAT: Final = {
-    ("U16_TO_U32", "U32_TO_F32"): "U16_TO_F32",
-    ("U16_TO_U32", "S32_TO_F32"): "U16_TO_F32",
-    ("S16_TO_S32", "S32_TO_F32"): "S16_TO_F32",
-    ("U8_TO_U32", "U32_TO_F32"): "U8_TO_F32",
-    ("U8_TO_U32", "S32_TO_F32"): "U8_TO_F32",
-    ("S8_TO_S32", "S32_TO_F32"): "S8_TO_F32",
+    (ops.U16_TO_U32, ops.U32_TO_F32): ops.U16_TO_F32,
+    (ops.U16_TO_U32, ops.S32_TO_F32): ops.U16_TO_F32,
+    (ops.S16_TO_S32, ops.S32_TO_F32): ops.S16_TO_F32,
+    (ops.U8_TO_U32, ops.U32_TO_F32): ops.U8_TO_F32,
+    (ops.U8_TO_U32, ops.S32_TO_F32): ops.U8_TO_F32,
+    (ops.S8_TO_S32, ops.S32_TO_F32): ops.S8_TO_F32,
 }
-_EXTENDING: Final = {"U16_TO_U32": "u", "U8_TO_U32": "u", "S16_TO_S32": "s", "S8_TO_S32": "s"}
-_LOGIC: Final = ("LSHIFT_AND.i32", "LSHIFT_OR.i32", "LSHIFT_XOR.i32")
-_FIXED_POINT_SCALE: Final = 0x4B800000  # 2^24, by which exp2 scales its operand
+_SIGN_EXTENDING: Final = (ops.S16_TO_S32, ops.S8_TO_S32)
+_ZERO_EXTENDING: Final = (ops.U16_TO_U32, ops.U8_TO_U32)
+_UNSIGNED: Final = {ops.IADD: ops.IADD_U32, ops.ISUB: ops.ISUB_U32}
+_SHIFTING_RIGHT: Final = {
+    ops.LSHIFT_AND: ops.RSHIFT_AND,
+    ops.LSHIFT_OR: ops.RSHIFT_OR,
+    ops.LSHIFT_XOR: ops.RSHIFT_XOR,
+}
+_SUMS: Final = (ops.FADD, ops.FMA, ops.FADD_V2F16, ops.FMA_V2F16)
+_EXP2_SCALE: Final = to_bits(EXP2_SCALE, 32)
+_SAFE_TO_SCALE: Final = 1e30  # Times 2^24, this is still finite.
 
 
-def fuse(program: Program, words: Words) -> None:
-    """Needs `count_uses`."""
+def fuse(program: Program, job: Job) -> None:
     for block in program.blocks:
         for instr in block.instrs:
-            name = instr.name
-            if name in ("FMAX.f32", "FMIN.f32"):
-                _bound_as_clamp(instr, words)
-                name = instr.name
-            if name == "FMA.f32":
-                _simplify_product(instr, words)
-                name = instr.name
-            if name.startswith("FADD."):
-                if instr.srcs[1].constant() == SIGN:
-                    _into_producer(instr)
-                else:
-                    _add_product(instr)
-            elif name in _LOGIC:
-                _shift_and_logic(instr, words)
-            elif name in ("IADD.s32", "ISUB.s32"):
-                _extend_operand(instr)
-            elif name in ("S32_TO_F32", "U32_TO_F32", "F32_TO_S32", "F32_TO_U32"):
-                _convert(instr)
+            _improve(instr, job)
     remove_dead_code(program)
 
 
+def _improve(instr: Instr, job: Job) -> None:
+    op = instr.op
+    for peephole in _PEEPHOLES.get(op, _NONE):
+        goes_on = peephole(instr, job)
+        if instr.op is not op:
+            if goes_on:
+                _improve(instr, job)
+            return
+
+
 def _only_producer(reader: Instr, src: Source) -> Instr | None:
+    """The instruction that makes an operand, if it is in the block and has no other reader."""
     producer = src.value.definition
     if producer is None or src.value.uses != 1 or producer.block is not reader.block:
         return None
     return producer
 
 
-def _become(instr: Instr, name: str, srcs: list[Source], modifiers: dict[str, str]) -> bool:
-    if not fits(name, srcs, modifiers):
+def _become(instr: Instr, job: Job, op: Op, srcs: list[Source], modifiers: dict[str, str]) -> bool:
+    """Rewrites the instruction, if the target can encode the result."""
+    if not job.target.fits(op, srcs, modifiers):
         return False
-    instr.name, instr.srcs, instr.modifiers = name, srcs, modifiers
+    instr.op, instr.srcs, instr.modifiers = op, srcs, modifiers
     return True
 
 
 def _absorb(
-    instr: Instr, producer: Instr, name: str, srcs: list[Source], modifiers: dict[str, str]
+    instr: Instr, producer: Instr, job: Job, op: Op, srcs: list[Source], modifiers: dict[str, str]
 ) -> bool:
-    if not _become(instr, name, srcs, modifiers):
+    """As `_become`, for a rewrite that takes over the producer's work."""
+    if not _become(instr, job, op, srcs, modifiers):
         return False
     instr.mediump &= producer.mediump
     instr.exact |= producer.exact
@@ -81,32 +98,37 @@ def _absorb(
 
 def _is_same_width(instr: Instr, producer: Instr, src: Source) -> bool:
     """Whether `src` is all of the producer's result, rather than a half of it widened."""
-    if instr.name.endswith(".f32"):
-        return producer.name.endswith(".f32") and not src.lane
-    return producer.name.endswith(".v2f16")
+    if instr.op.reads_halves:
+        return producer.op.reads_halves
+    return not (producer.op.reads_halves or src.lane)
 
 
-def _add_product(add: Instr) -> None:
+def _sum(add: Instr, job: Job) -> bool:
+    if add.srcs[1].constant() == SIGN:
+        _modifiers_into_producer(add, job)
+        return False
     for index in (0, 1):
         src = add.srcs[index]
         product = _only_producer(add, src)
         if product is None or add.exact or product.exact or product.modifiers or src.abs:
             continue
-        is_product = product.name.startswith("FMA.") and product.srcs[2].constant() == SIGN
-        if is_product and _is_same_width(add, product, src):
+        is_fma = product.op is ops.FMA or product.op is ops.FMA_V2F16
+        if is_fma and product.srcs[2].constant() == SIGN and _is_same_width(add, product, src):
             first = product.srcs[0].negated() if src.neg else product.srcs[0]
             srcs = [first, product.srcs[1], add.srcs[1 - index]]
-            if _absorb(add, product, product.name, srcs, add.modifiers):
-                return
+            if _absorb(add, product, job, product.op, srcs, add.modifiers):
+                break
+    return False
 
 
-def _into_producer(copy: Instr) -> None:
+def _modifiers_into_producer(copy: Instr, job: Job) -> None:
     """FADD(x, -0) only applies modifiers, which x's own instruction may be able to."""
     src = copy.srcs[0]
     producer = _only_producer(copy, src)
-    if producer is None or src.abs or not _is_same_width(copy, producer, src):
+    if producer is None or not producer.op.clamps:
         return
-    family = producer.name.partition(".")[0]
+    if src.abs or not _is_same_width(copy, producer, src):
+        return
     inner, outer = producer.modifiers.get("clamp"), copy.modifiers.get("clamp")
     modifiers = producer.modifiers | copy.modifiers
     if inner and outer and inner != outer:
@@ -114,52 +136,53 @@ def _into_producer(copy: Instr) -> None:
     srcs = list(producer.srcs)
     if src.neg:
         # Negating the operands gets the sign of a zero sum wrong.
-        if family not in ("FMA", "FADD") or inner or copy.exact or producer.exact:
+        if producer.op not in _SUMS or inner or copy.exact or producer.exact:
             return
         srcs[0] = srcs[0].negated()
         if srcs[-1].constant() != SIGN:
             srcs[-1] = srcs[-1].negated()
-    if family in ("FMA", "FADD", "FMIN", "FMAX"):
-        _absorb(copy, producer, producer.name, srcs, modifiers)
+    _absorb(copy, producer, job, producer.op, srcs, modifiers)
 
 
-def _bound_as_clamp(bound: Instr, words: Words) -> None:
+def _bound_as_clamp(bound: Instr, job: Job) -> bool:
+    """max(x, 0), min(max(x, 0), 1) and min(max(x, -1), 1) are clamp modifiers."""
     if bound.modifiers:
-        return
+        return False
+    nothing = job.pool.negative_zero
     for index in (0, 1):
         limit, src = bound.srcs[index].constant(), bound.srcs[1 - index]
-        if bound.name == "FMAX.f32" and limit == 0:
-            _become(bound, "FADD.f32", [src, words.negative_zero], {"clamp": "clamp_0_inf"})
-            return
+        if bound.op is ops.FMAX and limit == 0:
+            return _become(bound, job, ops.FADD, [src, nothing], {"clamp": "clamp_0_inf"})
         inner = _only_producer(bound, src)
-        if bound.name != "FMIN.f32" or limit != ONE or inner is None or not src.is_plain:
+        if bound.op is not ops.FMIN or limit != ONE or inner is None or not src.is_plain:
             continue
-        if inner.modifiers.get("clamp") == "clamp_0_inf" and inner.name.endswith(".f32"):
-            _absorb(bound, inner, inner.name, inner.srcs, inner.modifiers | {"clamp": "clamp_0_1"})
-            return
-        if inner.name == "FMAX.f32" and not inner.modifiers:
+        if inner.modifiers.get("clamp") == "clamp_0_inf" and not inner.op.reads_halves:
+            modifiers = inner.modifiers | {"clamp": "clamp_0_1"}
+            return _absorb(bound, inner, job, inner.op, inner.srcs, modifiers)
+        if inner.op is ops.FMAX and not inner.modifiers:
             for side in (0, 1):
                 if inner.srcs[side].constant() == ONE | SIGN:
-                    srcs = [inner.srcs[1 - side], words.negative_zero]
-                    _absorb(bound, inner, "FADD.f32", srcs, {"clamp": "clamp_m1_1"})
-                    return
+                    srcs = [inner.srcs[1 - side], nothing]
+                    return _absorb(bound, inner, job, ops.FADD, srcs, {"clamp": "clamp_m1_1"})
+    return False
 
 
-def _simplify_product(fma: Instr, words: Words) -> None:
+def _product(fma: Instr, job: Job) -> bool:
+    """A factor of 1 leaves a sum, and the factor that exp2 needs can join an earlier product."""
     for index in (0, 1):
         factor, other = fma.srcs[index].constant(), fma.srcs[1 - index]
         if factor >= 0 and factor & ~SIGN == ONE:
             signed = other.negated() if factor & SIGN else other
-            _become(fma, "FADD.f32", [signed, fma.srcs[2]], fma.modifiers)
-            return
-        if factor == _FIXED_POINT_SCALE and fma.srcs[2].constant() == SIGN and not fma.modifiers:
-            _scale_producer(fma, other, words)
-            return
+            return _become(fma, job, ops.FADD, [signed, fma.srcs[2]], fma.modifiers)
+        if factor == _EXP2_SCALE and fma.srcs[2].constant() == SIGN and not fma.modifiers:
+            _scale_producer(fma, other, job)
+            break
+    return False
 
 
-def _scale_producer(scale: Instr, src: Source, words: Words) -> None:
-    inner = _only_producer(scale, src)
-    if inner is None or inner.name != "FMA.f32" or inner.modifiers or src.abs or src.lane:
+def _scale_producer(scale: Instr, src: Source, job: Job) -> None:
+    inner, pool = _only_producer(scale, src), job.pool
+    if inner is None or inner.op is not ops.FMA or inner.modifiers or src.abs or src.lane:
         return
     if scale.exact or inner.exact:
         return
@@ -169,49 +192,80 @@ def _scale_producer(scale: Instr, src: Source, words: Words) -> None:
     if first.constant() >= 0:
         first, second = second, first
     known = [each.constant() for each in (second, addend)]
-    if min(known) >= 0 and all(abs(from_bits(bits, 32)) < 1e30 for bits in known):
-        scaled = [words.real(from_bits(bits, 32) * (1 << 24)) for bits in known]
-        addend = words.negative_zero if known[1] & ~SIGN == 0 else scaled[1]
-        _absorb(scale, inner, "FMA.f32", [first, scaled[0], addend], NO_MODIFIERS)
+    if min(known) >= 0 and all(abs(from_bits(bits, 32)) < _SAFE_TO_SCALE for bits in known):
+        scaled = [pool.real(from_bits(bits, 32) * EXP2_SCALE) for bits in known]
+        addend = pool.negative_zero if known[1] & ~SIGN == 0 else scaled[1]
+        _absorb(scale, inner, job, ops.FMA, [first, scaled[0], addend], NO_MODIFIERS)
     elif addend.constant() & ~SIGN == 0 or second.constant() < 0:
-        _absorb(scale, inner, "FMA_RSCALE.f32", [first, second, addend, words.integer(24)], {})
+        _absorb(scale, inner, job, ops.FMA_RSCALE, [first, second, addend, pool.integer(24)], {})
 
 
-def _shift_and_logic(logic: Instr, words: Words) -> None:
-    if logic.srcs[2].constant() != 0:
-        return
+def _logic(logic: Instr, job: Job) -> bool:
+    """AND, OR and XOR can shift one operand, and invert the other."""
+    if logic.operand("count").constant() != 0:
+        return False
     for index in (0, 1):
         inner, other = _only_producer(logic, logic.srcs[index]), logic.srcs[1 - index]
         if inner is None or (index == 1 and logic.modifiers):
             continue
-        is_shift = inner.name in ("LSHIFT_OR.i32", "RSHIFT_OR.i32") and not inner.modifiers
+        is_shift = inner.op in (ops.LSHIFT_OR, ops.RSHIFT_OR) and not inner.modifiers
         if is_shift and inner.srcs[1].constant() == 0:
-            srcs = [inner.srcs[0], other, inner.srcs[2]]
-            _absorb(logic, inner, inner.name[0] + logic.name[1:], srcs, logic.modifiers)
-            return
-        is_not = inner.name == "ISUB.s32" and inner.srcs[0].constant() == ALL_ONES
+            op = logic.op if inner.op is ops.LSHIFT_OR else _SHIFTING_RIGHT[logic.op]
+            srcs = [inner.srcs[0], other, inner.operand("count")]
+            _absorb(logic, inner, job, op, srcs, logic.modifiers)
+            break
+        is_not = inner.op is ops.ISUB and inner.srcs[0].constant() == ALL_ONES
         if is_not and not (inner.modifiers or logic.modifiers or inner.srcs[1].lane):
-            modifier = "not_result" if "XOR" in logic.name else "not1"
-            srcs = [other, inner.srcs[1], words.zero]
-            _absorb(logic, inner, logic.name, srcs, {modifier: "not"})
-            return
+            modifier = "not_result" if logic.op is ops.LSHIFT_XOR else "not1"
+            srcs = [other, inner.srcs[1], job.pool.zero]
+            _absorb(logic, inner, job, logic.op, srcs, {modifier: "not"})
+            break
+    return False
 
 
-def _extend_operand(add: Instr) -> None:
-    for index in (1, 0) if add.name == "IADD.s32" else (1,):
+def _extend_operand(add: Instr, job: Job) -> bool:
+    """An integer sum can widen a byte or a half as it reads it."""
+    for index in (1, 0) if add.op.commutes else (1,):
         inner = _only_producer(add, add.srcs[index])
-        if inner is not None and inner.name in _EXTENDING and not add.modifiers:
-            name = f"{add.name[:5]}{_EXTENDING[inner.name]}32"
-            if _absorb(add, inner, name, [add.srcs[1 - index], inner.srcs[0]], NO_MODIFIERS):
-                return
+        if inner is None or add.modifiers:
+            continue
+        if inner.op in _SIGN_EXTENDING or inner.op in _ZERO_EXTENDING:
+            op = add.op if inner.op in _SIGN_EXTENDING else _UNSIGNED[add.op]
+            if _absorb(add, inner, job, op, [add.srcs[1 - index], inner.srcs[0]], NO_MODIFIERS):
+                break
+    return False
 
 
-def _convert(conversion: Instr) -> None:
+def _to_float(conversion: Instr, job: Job) -> bool:
     inner = _only_producer(conversion, conversion.srcs[0])
-    if inner is None:
-        return
-    name = _INTEGER_TO_FLOAT.get((inner.name, conversion.name))
-    if name is not None:
-        _absorb(conversion, inner, name, inner.srcs, NO_MODIFIERS)
-    elif inner.name == "FROUND.f32" and conversion.name.startswith("F32"):
-        _absorb(conversion, inner, conversion.name, inner.srcs, inner.modifiers)
+    if inner is not None and (inner.op, conversion.op) in _INTEGER_TO_FLOAT:
+        op = _INTEGER_TO_FLOAT[inner.op, conversion.op]
+        _absorb(conversion, inner, job, op, inner.srcs, NO_MODIFIERS)
+    return False
+
+
+def _to_integer(conversion: Instr, job: Job) -> bool:
+    inner = _only_producer(conversion, conversion.srcs[0])
+    if inner is not None and inner.op is ops.FROUND:
+        _absorb(conversion, inner, job, conversion.op, inner.srcs, inner.modifiers)
+    return False
+
+
+# Each returns True to have the peepholes of the instruction's new operation tried too.
+_NONE: Final[list[Callable[[Instr, Job], bool]]] = []
+_PEEPHOLES: Final[dict[Op, list[Callable[[Instr, Job], bool]]]] = {
+    ops.FMIN: [_bound_as_clamp],
+    ops.FMAX: [_bound_as_clamp],
+    ops.FMA: [_product],
+    ops.FADD: [_sum],
+    ops.FADD_V2F16: [_sum],
+    ops.LSHIFT_AND: [_logic],
+    ops.LSHIFT_OR: [_logic],
+    ops.LSHIFT_XOR: [_logic],
+    ops.IADD: [_extend_operand],
+    ops.ISUB: [_extend_operand],
+    ops.S32_TO_F32: [_to_float],
+    ops.U32_TO_F32: [_to_float],
+    ops.F32_TO_S32: [_to_integer],
+    ops.F32_TO_U32: [_to_integer],
+}

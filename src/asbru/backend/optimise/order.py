@@ -1,29 +1,37 @@
-"""Orders instructions so that few values are live: the scheduler's starting point."""
+"""Orders instructions so that few values are live, as a starting point for the scheduler.
+
+A *leaf* reads no virtual register: a varying load, say. It is best run just before its first
+reader.
+
+    a = LD_VAR 0                 a = LD_VAR 0
+    b = LD_VAR 1          ->     c = FRCP a
+    c = FRCP a                   b = LD_VAR 1
+    d = FADD b, c                d = FADD b, c
+
+Under pressure two more orders are tried, depth first and greedy. Needs SSA form.
+"""
 
 from __future__ import annotations
 
 from bisect import insort
-from typing import Final
 
-from asbru.backend.graph import (
-    common_dominator,
-    count_uses,
-    dependences,
-    find_liveness,
-    find_users,
-    pressures,
+from asbru.backend import tuning
+from asbru.backend.mir import ops
+from asbru.backend.mir.cfg import common_dominator, count_uses, find_users
+from asbru.backend.mir.dependences import dependences
+from asbru.backend.mir.ir import (
+    REGISTER,
+    Block,
+    Instr,
+    Program,
+    Value,
 )
-from asbru.backend.mir import REGISTER, Block, Instr, Program, Value
-
-# Below this many live values the order of the source is good enough.
-_COMFORTABLE: Final = 20
-# How many of the latest ready instructions the greedy order looks at.
-_LOOKAHEAD: Final = 24
+from asbru.backend.mir.liveness import find_liveness, pressures
 
 
 def _is_leaf(instr: Instr) -> bool:
     """Whether running it later shortens live ranges and lengthens none."""
-    if not instr.is_pure or instr.name == "MOV.i32":
+    if not instr.is_pure or instr.op is ops.MOV:
         return False
     return all(src.value.kind != REGISTER or src.value.is_physical for src in instr.srcs)
 
@@ -54,7 +62,7 @@ def _reading_blocks(instr: Instr, users: list[list[Instr]]) -> list[Block]:
     blocks: list[Block] = []
     for value in instr.defs:
         for user in users[value.number]:
-            if user.name == "PHI":
+            if user.op is ops.PHI:
                 blocks += [p for i, p in enumerate(user.preds) if user.srcs[i].value is value]
             elif user.block is not None:
                 blocks.append(user.block)
@@ -71,7 +79,7 @@ def order_blocks(program: Program) -> None:
             before[-1] = list(range(len(before) - 1))
         best = _late_leaves(block.instrs, before)
         profile = pressures(best, block.live_out)
-        if max(profile) > _COMFORTABLE:
+        if max(profile) > tuning.COMFORTABLE_PRESSURE:
             for order in (_depth_first(block.instrs, before), _greedy(block, before)):
                 other = pressures(order, block.live_out)
                 if (max(other), sum(other)) < (max(profile), sum(profile)):
@@ -133,7 +141,7 @@ def _greedy(block: Block, before: list[list[int]]) -> list[Instr]:
     order: list[Instr] = []
     while ready:
         best, lowest = -1, 0
-        for place in range(len(ready) - 1, max(len(ready) - _LOOKAHEAD, 0) - 1, -1):
+        for place in range(len(ready) - 1, max(len(ready) - tuning.ORDER_LOOKAHEAD, 0) - 1, -1):
             growth = 0
             for value in reads[ready[place]]:
                 growth += int(value.mark is not live)

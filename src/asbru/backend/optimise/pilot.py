@@ -1,14 +1,19 @@
-"""Moves arithmetic on uniforms alone into a pilot: a program that runs once for each draw."""
+"""Moves arithmetic on uniforms alone into a *pilot*: a program that runs once for each draw.
+
+    t = FMA u0[0], u0[4], -0          pilot:   t = FMA u0[0], u0[4], -0;  STORE t
+    c = FADD v, t               ->    shader:  c = FADD v, u2[0]
+
+The pilot stores its results in a buffer of their own, from which the driver pushes them.
+"""
 
 from __future__ import annotations
 
-from typing import Final
-
-from asbru.backend.forms import forms_of
-from asbru.backend.mir import (
+from asbru.backend import tuning
+from asbru.backend.job import Job
+from asbru.backend.mir import ops
+from asbru.backend.mir.ir import (
     CONSTANT,
-    GLOBAL,
-    HALVES,
+    HALF_PAIR,
     UNIFORM,
     Block,
     Instr,
@@ -17,21 +22,28 @@ from asbru.backend.mir import (
     Value,
 )
 from asbru.backend.optimise.dead_code import remove_dead_code
-from asbru.backend.optimise.uniforms import PUSH_WORDS
 from asbru.backend.select.emitter import Emitter
-from asbru.backend.select.memory import mark_write, offset_address
-from asbru.backend.words import SystemValue
-
-# Words of the push list that copies from other uniform buffers leave for pairing.
-_SPARE_WORDS: Final = 16
+from asbru.backend.select.memory import offset_address, store
+from asbru.isa import abi
+from asbru.isa.metadata import Sysval
 
 
-class PilotBuilder:
+def extract_pilot(job: Job) -> None:
+    if not job.settings.pilot:
+        return
+    program = Program("pilot")
+    job.pilot_words = _Builder(Emitter(job, job.info.shader, program)).extract(job.programs)
+    if job.pilot_words:
+        job.pilot = job.restarted()
+        job.pilot.pool, job.pilot.programs = job.pool, [program]
+
+
+class _Builder:
     """Builds the pilot in `emitter.program`. The parts of a shader share its results."""
 
     def __init__(self, emitter: Emitter) -> None:
         self.e = emitter
-        self.words = emitter.words
+        self.pool = emitter.pool
         self.twins: dict[Value, Value] = {}
         self.results: dict[Value, int] = {}
         emitter.program.blocks.append(emitter.block)
@@ -52,35 +64,37 @@ class PilotBuilder:
         return len(self.results)
 
     def is_uniform(self, instr: Instr, block: Block) -> bool:
-        if not instr.is_pure or instr.needs_helpers or instr.name == "MOV.i32":
+        if not instr.is_pure or instr.needs_helpers or instr.op is ops.MOV:
             return False
         for src in instr.srcs:
-            if src.value.kind not in (CONSTANT, UNIFORM, HALVES) and src.value not in self.twins:
+            if src.value.kind not in (CONSTANT, UNIFORM, HALF_PAIR) and src.value not in self.twins:
                 return False
         if instr.modifiers.get("seg") == "ubo":
             return block.index == 0  # Elsewhere, a condition may be what keeps it in bounds.
-        form = forms_of(instr, self.words).add
-        return form is None or not (form.spec.message or instr.name.startswith("SEG_ADD"))
+        return not instr.op.is_per_thread
 
     def copy(self, instr: Instr) -> None:
         srcs = [src.with_value(self.twins.get(src.value, src.value)) for src in instr.srcs]
         self.e.position = instr.position
-        twin = self.e.shared(instr.name, len(instr.defs), srcs, instr.modifiers, instr.immediates)
+        twin = self.e.shared(instr.op, len(instr.defs), srcs, instr.modifiers, instr.immediates)
+        twin.bits = instr.bits
         self.twins.update(zip(instr.defs, twin.defs, strict=True))
 
     def read_results(self, instr: Instr, moved: dict[Value, Value]) -> None:
         for index, src in enumerate(instr.srcs):
             if src.value in moved:
                 word = self.results.setdefault(moved[src.value], len(self.results))
-                result = self.words.uniform(self.words.pilot_buffer, 4 * word)
+                result = self.pool.uniform(self.pool.pilot_buffer, 4 * word)
                 instr.srcs[index] = src.with_value(result.value)
 
     def push_other_buffers(self, programs: list[Program]) -> None:
         """The driver cannot push from them, but it can push the pilot's copies."""
         instrs = [instr for program in programs for instr in program.instructions()]
-        read = {s.value: None for i in instrs for s in i.srcs if s.value.kind in (UNIFORM, HALVES)}
-        loaded = [word for word in read if not self.words.can_push(word)]
-        room = PUSH_WORDS - _SPARE_WORDS - (len(read) - len(loaded))
+        read = {
+            s.value: None for i in instrs for s in i.srcs if s.value.kind in (UNIFORM, HALF_PAIR)
+        }
+        loaded = [word for word in read if not self.pool.can_push(word)]
+        room = abi.PUSH_WORDS - tuning.PILOT_SPARE_WORDS - (len(read) - len(loaded))
         loaded.sort(key=lambda word: (word.buffer, word.number))
         copied = {word: word for word in loaded[: max(room, 0)]}
         for instr in instrs:
@@ -89,9 +103,8 @@ class PilotBuilder:
     def store_results(self) -> None:
         e, results = self.e, [Source(value) for value in self.results]
         for first in range(0, len(results), 4):
-            base = self.words.system(SystemValue("PILOT_RESULTS"), 2)
-            address = offset_address(e, base, self.words.integer(4 * first))
+            base = self.pool.system(Sysval("PILOT_RESULTS"), 2)
+            address = offset_address(e, base, self.pool.integer(4 * first))
             data = results[first : first + 4]
-            store = e.append(f"STORE.i{32 * len(data)}", 0, address + data)
-            mark_write(store, GLOBAL, len(data))
+            store(e, "global", address, data, 32 * len(data))
         remove_dead_code(e.program)

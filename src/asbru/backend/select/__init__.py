@@ -1,1 +1,1 @@
-"""Instruction selection: core-form NIR to machine IR. Private."""
+"""Instruction selection: NIR to machine IR."""

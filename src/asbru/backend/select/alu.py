@@ -1,73 +1,79 @@
-"""Selects the ALU opcodes of the core form, but for those of `functions`."""
+"""Selects the ALU opcodes of the core form. `functions` has those that take a sequence."""
 
 from __future__ import annotations
 
 from typing import Final
 
-from asbru.backend.mir import NO_MODIFIERS, Source
+from asbru.backend.mir import ops
+from asbru.backend.mir.ir import NO_MODIFIERS, Source
+from asbru.backend.mir.ops import Op
+from asbru.backend.mir.pool import ALL_ONES, ONE
 from asbru.backend.select import functions
-from asbru.backend.select.emitter import MASK, Emitter, lane_of
-from asbru.backend.words import ALL_ONES, ONE
+from asbru.backend.select.emitter import Emitter, lane_of, mask_if
 from asbru.nir import ir
 
 _SATURATE: Final = {"saturate": "sat"}
 _TOWARD_ZERO: Final = {"round": "rtz"}
 
-# Opcodes that are one instruction. Float ones get their type from the width.
-_FLOAT: Final[dict[str, tuple[str, dict[str, str]]]] = {
-    "fadd": ("FADD", NO_MODIFIERS),
-    "ffma": ("FMA", NO_MODIFIERS),
-    "fmin": ("FMIN", NO_MODIFIERS),
-    "fmax": ("FMAX", NO_MODIFIERS),
-    "ffloor": ("FROUND", {"round": "rtn"}),
-    "fceil": ("FROUND", {"round": "rtp"}),
-    "ftrunc": ("FROUND", _TOWARD_ZERO),
-    "fround_even": ("FROUND", NO_MODIFIERS),
+# Opcodes that are one instruction. At 16 bits, float ones take its `half`.
+_FLOAT: Final[dict[str, tuple[Op, dict[str, str]]]] = {
+    "fadd": (ops.FADD, NO_MODIFIERS),
+    "ffma": (ops.FMA, NO_MODIFIERS),
+    "fmin": (ops.FMIN, NO_MODIFIERS),
+    "fmax": (ops.FMAX, NO_MODIFIERS),
+    "ffloor": (ops.FROUND, {"round": "rtn"}),
+    "fceil": (ops.FROUND, {"round": "rtp"}),
+    "ftrunc": (ops.FROUND, _TOWARD_ZERO),
+    "fround_even": (ops.FROUND, NO_MODIFIERS),
 }
-_DIRECT: Final[dict[str, tuple[str, dict[str, str]]]] = {
-    "iadd": ("IADD.s32", NO_MODIFIERS),
-    "isub": ("ISUB.s32", NO_MODIFIERS),
-    "imul": ("IMUL.i32", NO_MODIFIERS),
-    "iabs": ("IABS.s32", NO_MODIFIERS),
-    "iadd_sat": ("IADD.s32", _SATURATE),
-    "isub_sat": ("ISUB.s32", _SATURATE),
-    "uadd_sat": ("IADD.u32", _SATURATE),
-    "usub_sat": ("ISUB.u32", _SATURATE),
-    "ihadd": ("HADD.s32", NO_MODIFIERS),
-    "uhadd": ("HADD.u32", NO_MODIFIERS),
-    "irhadd": ("HADD.s32", {"round": "rtp"}),
-    "urhadd": ("HADD.u32", {"round": "rtp"}),
-    "bit_count": ("POPCOUNT.i32", NO_MODIFIERS),
-    "bitfield_reverse": ("BITREV.i32", NO_MODIFIERS),
-    "uclz": ("CLZ.u32", NO_MODIFIERS),
-    "ldexp": ("LDEXP.f32", NO_MODIFIERS),
-    "frexp_sig": ("FREXPM.f32", NO_MODIFIERS),
-    "frexp_exp": ("FREXPE.f32", NO_MODIFIERS),
+_DIRECT: Final[dict[str, tuple[Op, dict[str, str]]]] = {
+    "iadd": (ops.IADD, NO_MODIFIERS),
+    "isub": (ops.ISUB, NO_MODIFIERS),
+    "imul": (ops.IMUL, NO_MODIFIERS),
+    "iabs": (ops.IABS, NO_MODIFIERS),
+    "iadd_sat": (ops.IADD, _SATURATE),
+    "isub_sat": (ops.ISUB, _SATURATE),
+    "uadd_sat": (ops.IADD_U32, _SATURATE),
+    "usub_sat": (ops.ISUB_U32, _SATURATE),
+    "ihadd": (ops.HADD_S32, NO_MODIFIERS),
+    "uhadd": (ops.HADD_U32, NO_MODIFIERS),
+    "irhadd": (ops.HADD_S32, {"round": "rtp"}),
+    "urhadd": (ops.HADD_U32, {"round": "rtp"}),
+    "bit_count": (ops.POPCOUNT, NO_MODIFIERS),
+    "bitfield_reverse": (ops.BITREV, NO_MODIFIERS),
+    "uclz": (ops.CLZ, NO_MODIFIERS),
+    "ldexp": (ops.LDEXP, NO_MODIFIERS),
+    "frexp_sig": (ops.FREXPM, NO_MODIFIERS),
+    "frexp_exp": (ops.FREXPE, NO_MODIFIERS),
+    "i2f32": (ops.S32_TO_F32, NO_MODIFIERS),
+    "u2f32": (ops.U32_TO_F32, NO_MODIFIERS),
 }
 _COMPARISONS: Final = {
-    "flt": ("FCMP.f32", "lt"),
-    "fge": ("FCMP.f32", "ge"),
-    "feq": ("FCMP.f32", "eq"),
-    "fneu": ("FCMP.f32", "ne"),
-    "ieq": ("ICMP.i32", "eq"),
-    "ine": ("ICMP.i32", "ne"),
-    "ilt": ("ICMP.s32", "lt"),
-    "ige": ("ICMP.s32", "ge"),
-    "ult": ("ICMP.u32", "lt"),
-    "uge": ("ICMP.u32", "ge"),
+    "flt": (ops.FCMP, mask_if("lt")),
+    "fge": (ops.FCMP, mask_if("ge")),
+    "feq": (ops.FCMP, mask_if("eq")),
+    "fneu": (ops.FCMP, mask_if("ne")),
+    "ieq": (ops.ICMP, mask_if("eq")),
+    "ine": (ops.ICMP, mask_if("ne")),
+    "ilt": (ops.ICMP_S32, mask_if("lt")),
+    "ige": (ops.ICMP_S32, mask_if("ge")),
+    "ult": (ops.ICMP_U32, mask_if("lt")),
+    "uge": (ops.ICMP_U32, mask_if("ge")),
 }
 _EXTREMES: Final = {
-    "imin": ("CSEL.s32", "lt"),
-    "imax": ("CSEL.s32", "gt"),
-    "umin": ("CSEL.u32", "lt"),
-    "umax": ("CSEL.u32", "gt"),
+    "imin": (ops.CSEL_S32, "lt"),
+    "imax": (ops.CSEL_S32, "gt"),
+    "umin": (ops.CSEL_U32, "lt"),
+    "umax": (ops.CSEL_U32, "gt"),
 }
-_SHIFTS: Final = {"ishl": "LSHIFT_OR.i32", "ushr": "RSHIFT_OR.i32", "ishr": "ARSHIFT.i32"}
+_LOGIC: Final = {"iand": ops.LSHIFT_AND, "ior": ops.LSHIFT_OR, "ixor": ops.LSHIFT_XOR}
+_SHIFTS: Final = {"ishl": ops.LSHIFT_OR, "ushr": ops.RSHIFT_OR, "ishr": ops.ARSHIFT}
+_TO_INTEGER: Final = {"f2i32": ops.F32_TO_S32, "f2u32": ops.F32_TO_U32}
 _EXTENSIONS: Final = {
-    "u8": "U8_TO_U32",
-    "i8": "S8_TO_S32",
-    "u16": "U16_TO_U32",
-    "i16": "S16_TO_S32",
+    "u8": ops.U8_TO_U32,
+    "i8": ops.S8_TO_S32,
+    "u16": ops.U16_TO_U32,
+    "i16": ops.S16_TO_S32,
 }
 _TRUE_AS: Final = {"b2f32": ONE, "b2f16": 0x3C003C00, "b2i32": 1}
 
@@ -91,29 +97,31 @@ def select_alu(e: Emitter, instr: ir.Instr) -> list[Source]:
     return [_other(e, name, srcs, instr.srcs[0].bits)]
 
 
+def _sized(e: Emitter, op: Op, srcs: list[Source], modifiers: dict[str, str], bits: int) -> Source:
+    return lane_of(e.op(op.half if op.half and bits == 16 else op, srcs, modifiers), bits)
+
+
 def _float(e: Emitter, name: str, srcs: list[Source], bits: int, result_bits: int) -> Source:
     first = srcs[0]
-    suffix = ".f32" if bits == 32 else ".v2f16"
     if name == "fneg":
         return first.negated()
     if name == "fabs":
         return Source(first.value, first.lane, False, True)
     if name == "fmul":
-        return lane_of(e.op("FMA" + suffix, [first, srcs[1], e.words.negative_zero]), bits)
+        return _sized(e, ops.FMA, [first, srcs[1], e.pool.negative_zero], NO_MODIFIERS, bits)
     if name == "fsat":
-        zero = e.words.negative_zero
-        return lane_of(e.op("FADD" + suffix, [first, zero], {"clamp": "clamp_0_1"}), bits)
+        return _sized(e, ops.FADD, [first, e.pool.negative_zero], {"clamp": "clamp_0_1"}, bits)
     if name in _FLOAT:
-        return lane_of(e.op(_FLOAT[name][0] + suffix, srcs, _FLOAT[name][1]), bits)
+        return _sized(e, _FLOAT[name][0], srcs, _FLOAT[name][1], bits)
     if name == "f2f32":
         return first  # Its readers widen it.
     if name in ("f2f16", "f2f16_rtz", "f2f16_rtne"):
         rounding = _TOWARD_ZERO if name == "f2f16_rtz" else NO_MODIFIERS
         first = e.plain(first) if first.lane else first
-        return e.op("V2F32_TO_V2F16", [first, first], rounding).with_lane("h0")
-    if name in ("f2i32", "f2u32"):
-        source = "F16" if first.lane else "F32"
-        return e.op(f"{source}_TO_{'S' if name == 'f2i32' else 'U'}32", srcs, _TOWARD_ZERO)
+        return e.op(ops.V2F32_TO_V2F16, [first, first], rounding).with_lane("h0")
+    if name in _TO_INTEGER:
+        op = _TO_INTEGER[name]
+        return e.op(ops.FROM_HALF[op] if first.lane else op, srcs, _TOWARD_ZERO)
     return functions.select_function(e, name, srcs, result_bits)
 
 
@@ -122,42 +130,34 @@ def _boolean(e: Emitter, name: str, srcs: list[Source], bits: int) -> Source:
     if name == "inot":
         return first.negated()
     if name == "bcsel":
-        return lane_of(choose(e, first, e.raw(srcs[1], bits), e.raw(srcs[2], bits)), bits)
+        return lane_of(e.choose(first, e.raw(srcs[1], bits), e.raw(srcs[2], bits)), bits)
     if name in _TRUE_AS:
         compare = first.value.definition
         is_mask = compare is not None and compare.modifiers.get("result_type") == "m1"
         if compare and is_mask and not first.neg and name != "b2f16":
             result = "i1" if name == "b2i32" else "f1"
-            if result == "i1" or compare.name == "FCMP.f32":
+            if result == "i1" or compare.op is ops.FCMP:
                 e.mediump &= compare.mediump
-                return e.op(compare.name, compare.srcs, compare.modifiers | {"result_type": result})
-        return lane_of(choose(e, first, e.words.integer(_TRUE_AS[name]), e.words.zero), bits)
+                return e.op(compare.op, compare.srcs, compare.modifiers | {"result_type": result})
+        return lane_of(e.choose(first, e.pool.integer(_TRUE_AS[name]), e.pool.zero), bits)
     second = srcs[1]
     if name in ("ixor", "ine", "ieq"):
-        either = e.logic("XOR", Source(first.value), Source(second.value))
+        either = e.logic(ops.LSHIFT_XOR, Source(first.value), Source(second.value))
         return either.negated() if (first.neg != second.neg) != (name == "ieq") else either
-    if name not in ("iand", "ior"):
+    if name not in _LOGIC:
         raise e.unsupported(f"{name} on booleans")
     if first.neg and second.neg:
         dual = "ior" if name == "iand" else "iand"
         return _boolean(e, dual, [first.negated(), second.negated()], 1).negated()
     if first.neg:
         first, second = second, first
-    operands = [first, Source(second.value), e.words.zero]
-    modifiers = {"not1": "not"} if second.neg else NO_MODIFIERS
-    return e.op(f"LSHIFT_{name[1:].upper()}.i32", operands, modifiers)
-
-
-def choose(e: Emitter, condition: Source, if_true: Source, if_false: Source) -> Source:
-    if condition.neg:
-        return e.op("MUX.i32", [if_true, if_false, condition.negated()])
-    return e.op("MUX.i32", [if_false, if_true, condition])
+    operands = [first, Source(second.value), e.pool.zero]
+    return e.op(_LOGIC[name], operands, {"not1": "not"} if second.neg else NO_MODIFIERS)
 
 
 def _other(e: Emitter, name: str, srcs: list[Source], bits: int) -> Source:
-    words = e.words
     if name in _COMPARISONS:
-        return e.op(_COMPARISONS[name][0], srcs, {"cmpf": _COMPARISONS[name][1], **MASK})
+        return e.op(_COMPARISONS[name][0], srcs, _COMPARISONS[name][1])
     if name == "pack_32_2x16_split":
         return e.pack_halves(srcs[0], srcs[1])
     if name in ("u2u32", "i2i32"):
@@ -168,16 +168,14 @@ def _other(e: Emitter, name: str, srcs: list[Source], bits: int) -> Source:
     first = srcs[0]
     if name in _DIRECT:
         return e.op(_DIRECT[name][0], srcs, _DIRECT[name][1])
-    if name in ("iand", "ior", "ixor"):
-        return e.logic(name[1:].upper(), first, srcs[1])
+    if name in _LOGIC:
+        return e.logic(_LOGIC[name], first, srcs[1])
     if name in _SHIFTS:
-        return e.op(_SHIFTS[name], [first, words.zero, srcs[1]])
+        return e.op(_SHIFTS[name], [first, e.pool.zero, srcs[1]])
     if name in _EXTREMES:
         return e.op(_EXTREMES[name][0], srcs + srcs, {"cmpf": _EXTREMES[name][1]})
     if name in ("ineg", "inot"):
-        return e.op("ISUB.s32", [words.integer(0 if name == "ineg" else ALL_ONES), first])
-    if name in ("i2f32", "u2f32"):
-        return e.op("S32_TO_F32" if name == "i2f32" else "U32_TO_F32", srcs)
+        return e.op(ops.ISUB, [e.pool.integer(0 if name == "ineg" else ALL_ONES), first])
     if name in ("u2u8", "i2i8"):
         return first.with_lane("b0")
     if name in ("u2u16", "i2i16", "unpack_32_2x16_split_x"):

@@ -1,9 +1,16 @@
-"""Walks structured NIR and builds the control-flow graph that the other selectors fill."""
+"""Walks structured NIR and builds the control-flow graph, which the other selectors fill."""
 
 from __future__ import annotations
 
-from asbru.backend.graph import link_blocks
-from asbru.backend.mir import GLOBAL, SHARED, Block, Instr, Source
+from asbru.backend.job import Job
+from asbru.backend.mir import ops
+from asbru.backend.mir.cfg import link_blocks
+from asbru.backend.mir.ir import (
+    Block,
+    Instr,
+    Program,
+    Source,
+)
 from asbru.backend.select.alu import select_alu
 from asbru.backend.select.emitter import Emitter, lane_of
 from asbru.backend.select.intrinsics import is_memory_barrier, select_intrinsic
@@ -14,19 +21,20 @@ from asbru.backend.select.textures import select_texture
 from asbru.nir import ir, op
 
 
-class Selection:
-    """`first_image` is the attribute of image 0; `output_slots` lists vertex outputs by index.
+def select_instructions(job: Job) -> None:
+    for name, shader in job.info.entry_points():
+        program = Program(name)
+        program.scratch_size = (shader.properties.get("scratch_size", 0) + 15) & ~15
+        _Selection(Emitter(job, shader, program), merges=job.settings.level > 0).run()
+        job.programs.append(program)
 
-    With `merges`, neighbouring loads and stores share messages.
-    """
 
-    def __init__(
-        self, emitter: Emitter, first_image: int, output_slots: list[int], merges: bool
-    ) -> None:
+class _Selection:
+    """With `merges`, neighbouring loads and stores share messages."""
+
+    def __init__(self, emitter: Emitter, merges: bool) -> None:
         self.e = emitter
         self.merges = merges
-        self.first_image = first_image
-        self.output_slots = output_slots
         self.loops: list[tuple[Block, Block]] = []
         self.ends: dict[ir.Block, Block] = {}
         self.phis: list[tuple[ir.Phi, Instr]] = []
@@ -37,7 +45,7 @@ class Selection:
         self.enter(Block())
         self.body(e.shader.main.body)
         if e.shader.stage == "vertex":
-            select_vertex_outputs(e, self.output_slots)
+            select_vertex_outputs(e)
         elif e.shader.stage == "fragment":
             select_fragment_outputs(e)
         e.close_scope()
@@ -94,8 +102,8 @@ class Selection:
             first, second, condition = second, first, condition.negated()
         start, inside, other, after = e.block, Block(), Block(), Block()
         e.position = node.position if node.position.line else node.condition.position
-        srcs = [Source(condition.value, "h0"), e.words.late()]
-        e.append("BRANCHZ.i16", 0, srcs, {"cmpf": "ne" if condition.neg else "eq"}).effect = True
+        srcs = [Source(condition.value, "h0"), e.pool.late()]
+        e.append(ops.BRANCHZ, 0, srcs, {"cmpf": "ne" if condition.neg else "eq"})
         start.follow = inside
         if _emptiness(second):
             self.body(second)
@@ -120,7 +128,7 @@ class Selection:
                 e.results[instr] = self.constant(instr)
             elif kind == op.INTRINSIC:
                 if instr not in runs:
-                    e.results[instr] = select_intrinsic(e, instr, self.first_image)
+                    e.results[instr] = select_intrinsic(e, instr)
                 elif instr is runs[instr].leader.instr:
                     select_run(e, runs[instr])
                 name = instr.op.name
@@ -129,7 +137,7 @@ class Selection:
             elif isinstance(instr, ir.Tex):
                 e.results[instr] = select_texture(e, instr)
             elif isinstance(instr, ir.Phi) and instr.components == 1 and instr.bits <= 32:
-                phi = e.append("PHI", 1, [])
+                phi = e.append(ops.PHI, 1, [])
                 e.block.phis.append(e.block.instrs.pop())
                 self.phis.append((instr, phi))
                 e.results[instr] = [lane_of(Source(phi.defs[0]), instr.bits)]
@@ -139,13 +147,13 @@ class Selection:
         self.ends[block] = e.block
 
     def constant(self, instr: ir.Instr) -> list[Source]:
-        words = self.e.words
+        pool = self.e.pool
         patterns = instr.values or (0,) * instr.components
         if instr.bits == 64:
-            return [words.integer(patterns[0]), words.integer(patterns[0] >> 32)]
+            return [pool.integer(patterns[0]), pool.integer(patterns[0] >> 32)]
         # Narrow constants fill every lane, which lets equal ones share a word.
         spread = {1: -1, 8: 0x01010101, 16: 0x00010001, 32: 1}[instr.bits]
-        return [lane_of(words.integer(pattern * spread), instr.bits) for pattern in patterns]
+        return [lane_of(pool.integer(pattern * spread), instr.bits) for pattern in patterns]
 
     def fill_phis(self) -> None:
         e = self.e
@@ -165,9 +173,9 @@ class Selection:
         for instr in instrs:
             written |= instr.writes
         for instr in instrs:
-            if self.has_lone_fence and (instr.reads | instr.writes) & (GLOBAL | SHARED):
-                instr.writes |= GLOBAL | SHARED
-            elif instr.reads == GLOBAL and not written & GLOBAL:
+            if self.has_lone_fence and (instr.reads | instr.writes) & (ops.GLOBAL | ops.SHARED):
+                instr.writes |= ops.GLOBAL | ops.SHARED
+            elif instr.reads == ops.GLOBAL and not written & ops.GLOBAL:
                 instr.reads = 0
 
 

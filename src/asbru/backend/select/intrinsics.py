@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.backend.mir import COVERAGE, EVERYTHING, Source
+from asbru.backend.mir import ops
+from asbru.backend.mir.ir import (
+    Source,
+)
 from asbru.backend.select import inputs, memory
 from asbru.backend.select.emitter import Emitter, results_of
 from asbru.backend.select.functions import read_lane
 from asbru.backend.select.images import select_image
 from asbru.nir import ir
 
-_SPACES: Final = ("ubo", "ssbo", "shared", "scratch", "global")
 _DISCARDS: Final = ("discard", "discard_if", "demote", "demote_if", "terminate", "terminate_if")
 
 
@@ -19,10 +21,10 @@ def is_memory_barrier(name: str) -> bool:
     return "memory_barrier" in name
 
 
-def select_intrinsic(e: Emitter, instr: ir.Instr, first_image: int) -> list[Source]:
+def select_intrinsic(e: Emitter, instr: ir.Instr) -> list[Source]:
     name = instr.op.name
     verb, _, rest = name.partition("_")
-    if verb == "load" and rest in _SPACES:
+    if verb == "load" and rest in memory.SPACES:
         return memory.select_load(e, instr, rest)
     if name in ("load_input", "load_interpolated_input"):
         return inputs.select_input(e, instr)
@@ -34,23 +36,22 @@ def select_intrinsic(e: Emitter, instr: ir.Instr, first_image: int) -> list[Sour
         return memory.storage_buffer(e, instr.srcs[0], 2)
     if verb == "load":
         return inputs.select_system_value(e, instr)
-    if verb in _SPACES and rest.startswith("atomic_"):
+    if verb in memory.SPACES and rest.startswith("atomic_"):
         return memory.select_atomic(e, instr, verb, rest.removeprefix("atomic_"))
     if verb == "image" and (rest in ("load", "store", "size", "samples") or rest[:6] == "atomic"):
-        return select_image(e, instr, rest, first_image)
+        return select_image(e, instr, rest)
     if name == "get_ssbo_size":
         return memory.storage_buffer(e, instr.srcs[0], 3)[2:]
     if name in ("shuffle", "ballot", "shader_clock"):
         return _across_lanes(e, instr)
     if name == "store_output" and e.shader.stage != "compute":
         e.outputs.append(instr)
-    elif verb == "store" and rest in _SPACES:
+    elif verb == "store" and rest in memory.SPACES:
         memory.select_store(e, instr, rest)
     elif name in _DISCARDS and e.shader.stage == "fragment":
-        _discard(e, e.get(instr.srcs[0]) if instr.srcs else e.words.zero.negated())
+        _discard(e, e.get(instr.srcs[0]) if instr.srcs else e.pool.zero.negated())
     elif name == "control_barrier" and e.shader.stage == "compute":
-        barrier = e.append("BARRIER", 0, [])
-        barrier.writes, barrier.effect = EVERYTHING, True
+        e.append(ops.BARRIER, 0, []).writes = ops.EVERYTHING
     elif not is_memory_barrier(name) and name != "nop":
         raise e.unsupported(f"the intrinsic {name}")
     return []
@@ -66,25 +67,22 @@ def _across_lanes(e: Emitter, instr: ir.Instr) -> list[Source]:
         ]
     elif instr.op.name == "ballot":
         ballot = e.append(
-            "WMASK", 1, [e.word(instr.srcs[0])], {"subgroup": f"subgroup{size}"}, {"fill": 0}
+            ops.WMASK, 1, [e.word(instr.srcs[0])], {"subgroup": f"subgroup{size}"}, {"fill": 0}
         )
-        ballot.reads = COVERAGE
-        found = results_of(ballot) + [e.words.zero] * (instr.components - 1)
+        ballot.reads = ops.COVERAGE
+        found = results_of(ballot) + [e.pool.zero] * (instr.components - 1)
     else:
-        clock = e.append("LD_GCLK.u64", 2, [], {"source": "cycle_counter"})
-        clock.writes, clock.effect = EVERYTHING, True
-        found = results_of(clock)
+        found = e.target.select_clock(e)
     e.close_scope()
     return found
 
 
 def _discard(e: Emitter, condition: Source) -> None:
     # All ones is a NaN, so a true boolean is unequal to zero.
-    srcs, test = [Source(condition.value), e.words.zero], "eq" if condition.neg else "ne"
+    srcs, test = [Source(condition.value), e.pool.zero], "eq" if condition.neg else "ne"
     compare = condition.value.definition
-    if compare is not None and compare.name == "FCMP.f32" and not condition.neg:
-        is_simple = not any(src.neg or src.abs or src.lane for src in compare.srcs)
+    if compare is not None and compare.op is ops.FCMP and not condition.neg:
+        is_simple = all(src.is_plain for src in compare.srcs)
         if is_simple and compare.modifiers.get("result_type") == "m1":
             srcs, test = list(compare.srcs), compare.modifiers["cmpf"]
-    discard = e.append("DISCARD.f32", 0, srcs, {"cmpf": test})
-    discard.writes, discard.effect = COVERAGE, True
+    e.append(ops.DISCARD, 0, srcs, {"cmpf": test}).writes = ops.COVERAGE

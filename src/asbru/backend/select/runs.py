@@ -1,15 +1,18 @@
-"""Finds the loads, and the stores, of one block that lie side by side and can be one message."""
+"""Finds loads, and stores, of one block that lie side by side in memory and can be one message.
+
+a = load_ssbo 0, i + 4
+b = load_ssbo 0, i + 8    ->    a, b = LOAD i + 4
+"""
 
 from __future__ import annotations
 
 from typing import Final
 
+from asbru.backend import tuning
 from asbru.nir import ir, op
 from asbru.nir.access import is_volatile
 
 _MESSAGE_BYTES: Final = 16
-# Accesses farther apart than this would hold their registers for too long.
-_DISTANCE: Final = 96
 _LOADS: Final = ("load_ubo", "load_ssbo", "load_shared", "load_scratch")
 _STORES: Final = ("store_ssbo", "store_shared", "store_scratch")
 
@@ -90,7 +93,7 @@ class _Finder:
         elif space in self.open and self.latest[space].is_store:
             self.close(space)
         group = self.open.setdefault(space, {}).setdefault(key, [])
-        if group and access.order - group[0].order > _DISTANCE:
+        if group and access.order - group[0].order > tuning.ACCESS_MERGE_DISTANCE:
             self.split(group)
             group.clear()
         group.append(access)

@@ -10,7 +10,7 @@ from asbru.analysis.report.advice.experiment import Experiment, is_word, new_uni
 from asbru.analysis.report.labels import counted
 from asbru.analysis.report.lines import NO_PLACE, LocatedStep, located_steps
 from asbru.analysis.report.model import Advice, Cost, Place
-from asbru.backend.survey import Survey
+from asbru.backend.shader_info import ShaderInfo
 from asbru.isa.abi import registers_in
 from asbru.isa.architecture import architecture_of
 from asbru.isa.dataflow import FlowGraph
@@ -72,7 +72,7 @@ def _cost_used_at_once(experiment: Experiment, places: list[Place], index: int) 
     The stores keep the work that makes them, which a real change would not be rid of.
     """
     draft = experiment.draft()
-    _, shader = Survey(draft.shaders[0], draft.interface).entry_points()[index]
+    _, shader = ShaderInfo(draft.shaders[0], draft.interface).entry_points()[index]
     draft.shaders = [shader]
     instrs = walk.instructions(shader)
     made = {instr for instr in instrs if _is_made_at(instr, places)}

@@ -43,7 +43,8 @@ class PassRecorder:
         optimised.after_pass = None
         return run_steps(optimised, ["generate_code"]).program()
 
-    def _record(self, name: str, shader: ir.Shader) -> None:
+    def _record(self, name: str, shader: object) -> None:
+        assert isinstance(shader, ir.Shader)
         text = printer.format(shader, positions=True)
         is_same = text == self._latest.get(shader.stage)
         self._latest[shader.stage] = text

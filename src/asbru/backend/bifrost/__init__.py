@@ -1,0 +1,1 @@
+"""What the back end does only for Bifrost."""

@@ -1,0 +1,1 @@
+"""Machine-IR passes for Bifrost's messages, units and operand limits."""

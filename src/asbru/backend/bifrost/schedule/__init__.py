@@ -1,0 +1,1 @@
+"""Packs instructions into tuples and clauses, and gives the result its registers."""

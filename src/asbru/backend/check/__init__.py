@@ -1,1 +1,0 @@
-"""Checkers that distrust allocation and scheduling, and follow values through both. Private."""

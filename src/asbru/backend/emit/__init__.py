@@ -1,1 +1,0 @@
-"""From scheduled, coloured code to bits and metadata. Private."""

@@ -1,1 +1,0 @@
-"""Runs `mediump` arithmetic in 16 bits, two to an instruction, where that is cheaper. Private."""

@@ -1,0 +1,1 @@
+"""Steps that every target needs to make the machine IR legal."""

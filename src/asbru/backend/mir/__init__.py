@@ -1,0 +1,1 @@
+"""The machine IR (MIR): its data, operations, text form, validator and analyses."""

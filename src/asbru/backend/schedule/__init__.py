@@ -1,1 +1,0 @@
-"""From lists of instructions to tuples and clauses. Private."""
