@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Final
 
 from asbru.isa.work import Work
@@ -21,7 +22,7 @@ class Gpu:
         self.name = f"Mali-{short_name.upper()}"
         self.product_id = product_id
         self.arch = product_id >> 12
-        self.architecture = "Bifrost"
+        self.architecture = "Bifrost" if self.arch < 9 else "Valhall"
         self.warp_size = warp_size
         self.max_threads = max_threads
         self.rates = rates
@@ -44,28 +45,58 @@ def _bifrost_rates(tuples: int, texels: int) -> Work:
     return Work(arithmetic=tuples, load_store=1, varying=16, texture=texels)
 
 
+def _valhall_rates(instructions: int, components: int, texels: int) -> Work:
+    """As Arm's offline compiler has them. A 32-bit varying component is two channels."""
+    return Work(arithmetic=instructions, load_store=1, varying=2 * components, texture=texels)
+
+
 G71: Final = Gpu("g71", 0x6000, 4, 384, _bifrost_rates(12, 1))
 G72: Final = Gpu("g72", 0x6221, 4, 384, _bifrost_rates(12, 1))
 G31: Final = Gpu("g31", 0x7093, 4, 512, _bifrost_rates(8, 2))
 G51: Final = Gpu("g51", 0x7090, 4, 768, _bifrost_rates(12, 2))
 G52: Final = Gpu("g52", 0x7212, 8, 768, _bifrost_rates(24, 2))
 G76: Final = Gpu("g76", 0x7211, 8, 768, _bifrost_rates(24, 2))
-GPUS: Final[tuple[Gpu, ...]] = (G71, G72, G31, G51, G52, G76)
+G57: Final = Gpu("g57", 0x9091, 16, 1024, _valhall_rates(64, 8, 4))
+G68: Final = Gpu("g68", 0x9004, 16, 1024, G57.rates)
+G77: Final = Gpu("g77", 0x9000, 16, 1024, G57.rates)
+G78: Final = Gpu("g78", 0x9002, 16, 1024, G57.rates)
+G78AE: Final = Gpu("g78ae", 0x9005, 16, 1024, G57.rates)
+G310: Final = Gpu("g310", 0xAC74, 16, 1024, _valhall_rates(64, 8, 4))
+G510: Final = Gpu("g510", 0xAC73, 16, 1536, _valhall_rates(96, 16, 8))
+G610: Final = Gpu("g610", 0xA867, 16, 2048, _valhall_rates(128, 16, 8))
+G710: Final = Gpu("g710", 0xA862, 16, 2048, G610.rates)
+BIFROST_GPUS: Final[tuple[Gpu, ...]] = (G71, G72, G31, G51, G52, G76)
+VALHALL_GPUS: Final[tuple[Gpu, ...]] = (G57, G68, G77, G78, G78AE, G310, G510, G610, G710)
+KNOWN_GPUS: Final[tuple[Gpu, ...]] = BIFROST_GPUS + VALHALL_GPUS
+GPUS: Final[tuple[Gpu, ...]] = BIFROST_GPUS  # those that the compiler serves
 DEFAULT_GPU: Final = G52
+
+_SECOND_G57_ID: Final = 0x9093
+# From the G615 and G715 on, the encoding differs. Arm numbers each generation's tiers alike.
+_LATER_GPU: Final = re.compile(r"g(?P<tier>[679])(?:15|[2-9][05])|g1(?:-?(?:ultra|premium|pro))?")
 
 
 def find_gpu(name: str) -> Gpu:
     """The GPU called "Mali-G52" or "g52", in any case."""
-    wanted = name.lower().removeprefix("mali-")
-    for gpu in GPUS:
+    wanted = name.lower().removeprefix("mali-").removeprefix("immortalis-")
+    for gpu in KNOWN_GPUS:
         if gpu.short_name == wanted:
             return gpu
-    known = ", ".join(gpu.name for gpu in GPUS)
-    raise SourceError(f"'{name}' is not a Bifrost GPU; choose from {known}")
+    later = _LATER_GPU.fullmatch(wanted)
+    if later is not None:
+        nearest = G610 if later["tier"] == "6" else G710
+        raise SourceError(
+            f"'{name}' has a newer instruction set than asbru knows; "
+            f"the nearest supported core is {nearest.name}"
+        )
+    known = ", ".join(gpu.name for gpu in KNOWN_GPUS)
+    raise SourceError(f"'{name}' is not a supported GPU; choose from {known}")
 
 
 def gpu_with_id(product_id: int) -> Gpu:
-    for gpu in GPUS:
+    if product_id == _SECOND_G57_ID:
+        return G57
+    for gpu in KNOWN_GPUS:
         if (gpu.product_id ^ product_id) & _PRODUCT_BITS == 0:
             return gpu
     raise SourceError(f"no supported GPU has the product id {product_id:#x}")

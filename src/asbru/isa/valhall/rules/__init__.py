@@ -1,0 +1,1 @@
+"""The rules that legal Valhall code keeps. `legality` applies them all."""

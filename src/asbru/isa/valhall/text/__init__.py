@@ -1,0 +1,1 @@
+"""Valhall assembly text, in the syntax of Mesa's disassembler."""
