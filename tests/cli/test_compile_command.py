@@ -82,7 +82,7 @@ def test_a_failure_leaves_files_as_they_were():
     assert Path("good.frag").read_text() == GOOD
 
 
-@pytest.mark.parametrize("option", ["-c g78", "-O4", "-D 1x", "--spec x", "--emit elf", "-j -1"])
+@pytest.mark.parametrize("option", ["-c t880", "-O4", "-D 1x", "--spec x", "--emit elf", "-j -1"])
 def test_wrong_usage_exits_2(option):
     assert invoke(f"compile good.frag {option}").exit_code == 2
 

@@ -105,7 +105,7 @@ def test_an_annotated_branch_follows_its_label_after_an_edit():
         ("eos {\n+MOV.i32 t1, r0 [word 0x3d96c]\n}", "contradict its text"),
         ("eos {\n+MOV.i32 t1, 5 [fau 0x44]\n} [constants 0 0]", "contradict its text"),
         (".version 2", "reads version 1"),
-        (".core g78", "not a Bifrost GPU"),
+        (".core g715", "nearest supported core is Mali-G710"),
         (".set tls_size true", "Expected `int`"),
     ],
 )

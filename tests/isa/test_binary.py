@@ -39,7 +39,7 @@ def test_gpus_are_found_by_either_name():
     assert find_gpu("Mali-G76") is find_gpu("g76")
     assert [find_gpu(name).rates.arithmetic for name in ("g71", "g31", "g52")] == [12, 8, 24]
     with pytest.raises(asbru.SourceError, match=r"choose from Mali-G71, .* Mali-G76"):
-        find_gpu("Mali-G78")
+        find_gpu("Mali-T880")
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,10 @@ class Architecture(ABC):
 
 def architecture_of(gpu: Gpu) -> Architecture:
     """Only the architecture that is asked for gets loaded."""
+    if gpu.architecture == "Valhall":
+        from asbru.isa.valhall.architecture import Valhall
+
+        return Valhall(gpu)
     from asbru.isa.bifrost.architecture import Bifrost
 
     return Bifrost(gpu)

@@ -20,9 +20,12 @@ class Sysval(Struct):
 
 
 class Varying(Struct):
+    """Bifrost's code names a varying by `index`; Valhall's by its `offset` in a vertex's record."""
+
     index: int = 0
     slot: str = ""
     format: str = "none"
+    offset: int | None = None
 
 
 class MessagePreload(Struct):
@@ -48,7 +51,8 @@ class VertexInfo(Struct):
     """IDVS (index-driven vertex shading) splits a vertex shader into two programs.
 
     The first computes only the position. The secondary one computes the varyings, and runs only for
-    vertices whose primitives survive culling.
+    vertices whose primitives survive culling. On Valhall, a first program that stores the point
+    size is followed by a copy that does not, at `no_psiz_offset`, for all but points.
     """
 
     idvs: bool = False
@@ -59,6 +63,7 @@ class VertexInfo(Struct):
     writes_point_size: bool = False
     is_xfb: bool = False
     attributes: list[str] = field(default_factory=list)
+    no_psiz_offset: int = 0
 
 
 class BlendInfo(Struct):
@@ -91,6 +96,7 @@ class FragmentInfo(Struct):
 
 class ComputeInfo(Struct):
     local_size: tuple[int, int, int] = (1, 1, 1)
+    allow_merging_workgroups: bool = False  # Valhall may then put several in one warp.
 
 
 class PartStatistics(Struct):
@@ -112,6 +118,9 @@ class PartStatistics(Struct):
     spills: int = 0
     fills: int = 0
     registers_used: int = 0  # Not in shader-db, and unlike `work_reg_count` not always 64 on v6.
+    fma: float = 0.0  # Valhall's three arithmetic units; `arith` is the busiest.
+    cvt: float = 0.0
+    sfu: float = 0.0
 
 
 class Pilot(Struct):

@@ -147,7 +147,7 @@ def test_shader_db_has_a_line_for_each_part():
     assert {line[3:] for line in old} == {("1", None)}
 
 
-@pytest.mark.parametrize("flags", ["-c g78", "--loop-count 0", "--format shader-db -c g31 -c g52"])
+@pytest.mark.parametrize("flags", ["-c t880", "--loop-count 0", "--format shader-db -c g31 -c g52"])
 def test_wrong_usage_changes_nothing(flags):
     write({"a.frag": sampling(1)})
     assert command(f"asbru report a.frag {flags}").exit_code == 2

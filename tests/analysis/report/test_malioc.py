@@ -124,9 +124,10 @@ def test_list_info_and_version():
 
 
 def test_another_architecture_is_refused_by_name():
-    result = command("asbru-malioc -c Mali-G78 a.frag")
+    result = command("asbru-malioc -c Mali-T880 a.frag")
     assert result.exit_code == 2
-    assert set(re.findall(r"Mali-G\d+", result.stderr)) == {"Mali-G78", *CORES}
+    assert "Mali-T880" in result.stderr
+    assert set(re.findall(r"Mali-G\d+", result.stderr)) >= set(CORES)
 
 
 @pytest.mark.parametrize(

@@ -178,7 +178,9 @@ def _encode_run(run: StagingForm | None, first: int, count: int) -> int:
         return 0
     if count not in run.counts:
         raise ValhallError(f"{count} staging registers cannot be encoded here", Rule.STAGING)
-    return (_register(first) if count else 0) << run.start | run.counts.index(count) << run.count_start
+    return (_register(first) if count else 0) << run.start | run.counts.index(
+        count
+    ) << run.count_start
 
 
 def decode(word: int) -> Instruction:

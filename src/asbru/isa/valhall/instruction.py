@@ -204,7 +204,9 @@ def choose_modifiers(form: Form, words: Iterable[str], chosen: dict[str, str]) -
         if not fields:
             raise ValhallError(f"{form.name} has no modifier '.{word}'")
         if not free:
-            raise ValhallError(f"'.{word}' follows '.{chosen[fields[0]]}', which sets the same field")
+            raise ValhallError(
+                f"'.{word}' follows '.{chosen[fields[0]]}', which sets the same field"
+            )
         chosen[free[0]] = word
     for field in form.modifiers.values():
         if not chosen.setdefault(field.name, field.default):

@@ -1,10 +1,10 @@
 """The instruction table, read from `instructions.txt`, whose first lines explain its syntax.
 
-    form = form_named("FMA.f32")
-    form.unit                      # "FMA"
-    form.sources[2].absneg         # True
-    form.sources[2].allows("h1")   # True
-    form.allows("clamp_0_1")       # True
+form = form_named("FMA.f32")
+form.unit                      # "FMA"
+form.sources[2].absneg         # True
+form.sources[2].allows("h1")   # True
+form.allows("clamp_0_1")       # True
 """
 
 from __future__ import annotations

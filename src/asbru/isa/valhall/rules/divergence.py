@@ -69,5 +69,7 @@ def check_reconvergence(graph: Graph, stage: str) -> list[ValhallError]:
                     reason = "divergent lanes also reach the target of this branch"
                 heappush(parked, target)
         if reason and instruction.flow != RECONVERGE:
-            errors.append(ValhallError(f"{reason}, so it needs `reconverge`", Rule.RECONVERGE, index))
+            errors.append(
+                ValhallError(f"{reason}, so it needs `reconverge`", Rule.RECONVERGE, index)
+            )
     return errors

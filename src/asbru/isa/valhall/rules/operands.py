@@ -1,4 +1,4 @@
-"""The rules that one instruction can break alone: alignment, staging counts and the FAU's limits."""
+"""The rules that one instruction can break alone: alignment, staging counts and FAU limits."""
 
 from __future__ import annotations
 

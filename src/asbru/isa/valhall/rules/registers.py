@@ -22,7 +22,9 @@ def check_registers(graph: Graph, environment: Environment) -> list[ValhallError
             errors.append(ValhallError(reason, Rule.REGISTER_EXISTS, index))
         # Staging registers may hold undefined padding, which only a run can tell from data.
         if stale := dropped[index] & graph.reads[index] & ~instruction.staged():
-            reason = f"r{lowest_register(stale)} is read after it was marked as used for the last time"
+            reason = (
+                f"r{lowest_register(stale)} is read after it was marked as used for the last time"
+            )
             errors.append(ValhallError(reason, Rule.READ_AFTER_LAST_USE, index))
         if reachable[index] and (unset := _vital_registers(instruction) & ~defined[index]):
             reason = f"r{lowest_register(unset)} is neither preloaded nor written before this"

@@ -50,7 +50,10 @@ def _on_any_slot(state: int) -> int:
 
 
 def _slot_with(state: int, bits: int) -> int:
-    return lowest_register(state & (bits | bits << _FIELD_BITS | bits << 2 * _FIELD_BITS)) // _FIELD_BITS
+    return (
+        lowest_register(state & (bits | bits << _FIELD_BITS | bits << 2 * _FIELD_BITS))
+        // _FIELD_BITS
+    )
 
 
 def check_waits(graph: Graph) -> list[ValhallError]:
@@ -69,7 +72,9 @@ def check_waits(graph: Graph) -> list[ValhallError]:
             errors.append(ValhallError(reason, Rule.WAIT_FOR_RESULT, index))
         staged = flying >> REGISTERS & ALL_REGISTERS | instruction.staged()
         if staged and (dropped := staged & instruction.last_used()):
-            reason = f"r{lowest_register(dropped)} is marked while a message may still be reading it"
+            reason = (
+                f"r{lowest_register(dropped)} is marked while a message may still be reading it"
+            )
             errors.append(ValhallError(reason, Rule.LAST_USE_OF_STAGING, index))
         if flying & _VARYING and changes[index]:
             reason = "the interpolation weights change while an earlier varying load is in flight"
@@ -133,7 +138,9 @@ def _check_memory_order(graph: Graph) -> list[ValhallError]:
                 clashes |= writers | (readers if form.writes_memory else 0)
                 used[byte] = readers | slot, writers | (slot if form.writes_memory else 0)
             if clashes:
-                reason = f"an access to the same bytes is in flight on slot {lowest_register(clashes)}"
+                reason = (
+                    f"an access to the same bytes is in flight on slot {lowest_register(clashes)}"
+                )
                 errors.append(ValhallError(reason, Rule.MEMORY_ORDER, index))
         if flying:
             flying = _still_flying(flying, graph.writes[index], slots_waited(instruction.flow))

@@ -1,7 +1,7 @@
 """One instruction as a line of text.
 
-    FMA.f32.clamp_0_1.wait1 r2, ^r0.neg.abs.h1, u8, 0x0.neg
-    LOAD.i64.unsigned.slot1 @r4:r5, ^r2, offset:-8
+FMA.f32.clamp_0_1.wait1 r2, ^r0.neg.abs.h1, u8, 0x0.neg
+LOAD.i64.unsigned.slot1 @r4:r5, ^r2, offset:-8
 """
 
 from __future__ import annotations
