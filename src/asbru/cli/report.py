@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Final
 
@@ -141,12 +141,12 @@ def report_command(
         if format is ReportFormat.text:
             write_lines(output, _text(batch, request, order, is_summary))
         else:
-            writer = {
+            writers: dict[ReportFormat, Callable[[Batch, Request], Iterator[str]]] = {
                 ReportFormat.json: _json,
                 ReportFormat.shader_db: _shader_db,
-                ReportFormat.html: _html,
-            }[format]
-            write_lines(output, writer(batch, request))
+                ReportFormat.html: functools.partial(_html, order=sort or Order.cycles),
+            }
+            write_lines(output, writers[format](batch, request))
         status = batch.status
     raise typer.Exit(status)
 
@@ -207,12 +207,12 @@ def _shader_db(batch: Batch, request: Request) -> Iterator[str]:
             yield from shader_db_lines(printable(source.name), program)
 
 
-def _html(batch: Batch, request: Request) -> Iterator[str]:
-    from asbru.analysis.report.page.data import MOST_PROGRAMS_WITH_PASSES, program_data
+def _html(batch: Batch, request: Request, order: Order) -> Iterator[str]:
+    from asbru.analysis.report.page.data import program_data
     from asbru.analysis.report.page.render import render_page
 
-    every_pass = len(batch.inputs) <= MOST_PROGRAMS_WITH_PASSES
-    work = functools.partial(program_data, request=request, every_pass=every_pass)
-    results = [each for _, on_gpus in batch.run(work) for each in on_gpus]
-    if programs := [each for each in results if not isinstance(each, str)]:
-        yield render_page(programs, [each for each in results if isinstance(each, str)])
+    work = functools.partial(program_data, request=request)
+    results = [(source.name, each) for source, on_gpus in batch.run(work) for each in on_gpus]
+    programs = [each for _, each in results if not isinstance(each, str)]
+    failures = [(name, each) for name, each in results if isinstance(each, str)]
+    yield render_page(programs, failures, order.value)

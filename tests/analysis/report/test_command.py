@@ -154,7 +154,7 @@ def test_wrong_usage_changes_nothing(flags):
     assert Path("a.frag").read_text() == sampling(1)
 
 
-@pytest.mark.parametrize("form", ["text", "html", "shader-db"])
+@pytest.mark.parametrize("form", ["text", "shader-db"])
 def test_no_file_is_written_if_nothing_compiles(form):
     write({"bad.frag": BAD})
     assert command(f"asbru report bad.frag --format {form} -o out").exit_code == 1

@@ -81,10 +81,20 @@ class _Names:
         return self.given[thing]
 
 
+class Numbering:
+    """The numbers of values and blocks. One that several printers share keeps them stable."""
+
+    def __init__(self) -> None:
+        self.values: dict[Instr, int] = {}
+        self.blocks: dict[Block, int] = {}
+
+
 class Printer:
     """Prints invalid shaders too, as well as it can: `%?` is a value that nothing defines."""
 
-    def __init__(self, shader: Shader, positions: bool = False) -> None:
+    def __init__(
+        self, shader: Shader, positions: bool = False, numbering: Numbering | None = None
+    ) -> None:
         self._shader = shader
         self._positions = positions
         self._lines: list[str] = []
@@ -94,16 +104,14 @@ class Printer:
         self._blocks: dict[Block, int] = {}
         for function in shader.functions:
             self._functions.of(function, function.name)
-            self._number(function)
+            self._number(function, numbering or Numbering())
 
-    def _number(self, function: Function) -> None:
-        count = 0
-        for place, block in enumerate(blocks(function.body)):
-            self._blocks[block] = place
+    def _number(self, function: Function, known: Numbering) -> None:
+        for block in blocks(function.body):
+            self._blocks[block] = known.blocks.setdefault(block, len(known.blocks))
             for instr in block.instrs:
                 if instr.components:
-                    self._values[instr] = count
-                    count += 1
+                    self._values[instr] = known.values.setdefault(instr, len(known.values))
 
     def text(self) -> str:
         shader = self._shader

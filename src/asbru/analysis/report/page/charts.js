@@ -1,13 +1,14 @@
 // The register-pressure plot and the control-flow graph.
 
 const FULL_OCCUPANCY_REGISTERS = 32;
-const BLOCK = { width: 104, height: 34, pitch: 52, margin: 8, lane: 6 };
+const BLOCK = { width: 170, height: 34, pitch: 52, margin: 8, lane: 6 };
 
 const stepsOf = (nodes) => nodes.flatMap(([, , steps]) => steps);
 const placesIn = (steps) => [...new Set(steps.flatMap(([operations]) => operations.map(([place]) => place)))].filter(Boolean);
 
 // Returns the function that marks the steps of some places.
-function showPressure({ program, part }) {
+function showPressure(view, links) {
+  const { program, part } = view;
   const steps = stepsOf(part.nodes);
   const live = steps.map(([, count]) => count);
   const peak = most(live);
@@ -24,9 +25,12 @@ function showPressure({ program, part }) {
       svg("path", { class: "limit", d: `M0 ${limit}h${live.length}` })),
     ...[...new Set([0, FULL_OCCUPANCY_REGISTERS, top])].map((count) =>
       html("span", { style: `top: ${100 - (100 * count) / top}%` }, String(count))));
+  const atPeak = steps.findIndex(([, count]) => count === peak);
   const [place] = placesIn(steps.filter(([, count]) => count === peak));
-  const where = place ? `, at line ${program.places[place][1]}` : "";
-  byId("peak").textContent = `after each of ${counted(live.length, program.step_name)}; at most ${peak}${where}`;
+  const text = `at most ${peak}${place ? `, at ${lineName(view, place)}` : ""}`;
+  const button = html("button", { class: "link", "data-step": atPeak }, text);
+  byId("peak").replaceChildren(links.open(byId("peak"))(button, [place]));
+  byId("steps").textContent = `after each of ${counted(live.length, program.step_name)}:`;
 
   return (places) => {
     const wanted = new Set(places);
@@ -37,7 +41,8 @@ function showPressure({ program, part }) {
 }
 
 // Blocks stand in the order of the code. Jumps ahead pass on the right, and loops on the left.
-function showGraph({ program, part }, links) {
+function showGraph(view, links) {
+  const { program, part } = view;
   const link = links.open(byId("graph"));
   const edges = part.blocks.flatMap((block, from) => block.successors.map((to) => ({ from, to })));
   const left = BLOCK.margin + BLOCK.lane * assignLanes(edges.filter(({ from, to }) => to <= from));
@@ -52,7 +57,7 @@ function showGraph({ program, part }, links) {
       svg("title", {}, part.nodes[block.start][0]),
       svg("rect", { width: BLOCK.width, height: BLOCK.height, rx: 4 }),
       svg("text", { x: BLOCK.width / 2, y: 14 }, counted(contents[at].length, program.step_name)),
-      svg("text", { x: BLOCK.width / 2, y: 27, class: "faint" }, lineRange(program, places)));
+      svg("text", { x: BLOCK.width / 2, y: 27, class: "faint" }, lineRange(view, places)));
     return link(node, places);
   });
   const width = left + BLOCK.width + right;
@@ -65,13 +70,14 @@ function showGraph({ program, part }, links) {
       arrow, edges.map(edgePath), nodes));
 }
 
-function lineRange(program, places) {
-  const lines = places.map((place) => program.places[place])
-    .filter(([file], _, all) => file === all[0][0])
-    .map(([, line]) => line)
-    .sort((a, b) => a - b);
-  if (!lines.length) return "";
-  return lines.length > 1 ? `lines ${lines[0]}\u2013${lines.at(-1)}` : `line ${lines[0]}`;
+// The lines in the file that most of the places are in.
+function lineRange(view, places) {
+  const lines = (file) => places.map((place) => view.places[place]).filter(([name]) => name === file).map(([, line]) => line);
+  const [file] = [...view.files].sort((a, b) => lines(b).length - lines(a).length);
+  const found = lines(file).sort((a, b) => a - b);
+  if (!found.length) return "";
+  const prefix = view.files.length > 1 ? `${shortName(view, file)}:` : found.length > 1 ? "lines " : "line ";
+  return prefix + (found.length > 1 ? `${found[0]}\u2013${found.at(-1)}` : found[0]);
 }
 
 // Short edges take the inner lanes. Returns how many lanes there are.

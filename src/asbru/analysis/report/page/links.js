@@ -1,24 +1,4 @@
-// Making elements, and lighting up all those that belong to the same source lines.
-
-const DATA = JSON.parse(document.getElementById("data").textContent);
-const byId = (id) => document.getElementById(id);
-const most = (numbers) => numbers.reduce((a, b) => Math.max(a, b), 0);
-// Ties go to the even digit, as in the text report.
-const TWO_PLACES = { minimumFractionDigits: 2, maximumFractionDigits: 2, roundingMode: "halfEven", useGrouping: false };
-const twoPlaces = new Intl.NumberFormat("en", TWO_PLACES).format;
-const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-
-// Strings become text nodes, never markup.
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  for (const child of children.flat()) node.append(child);
-  return node;
-}
-
-const html = (tag, attributes = {}, ...children) =>
-  fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+// Lights up, in every pane, the elements that belong to the same source lines.
 
 class Links {
   constructor(onChange) {
@@ -26,6 +6,7 @@ class Links {
     this.panes = new Map(); // a pane -> a place -> its elements there
     this.placesOf = new WeakMap();
     this.places = { hovered: [], pinned: [] };
+    this.cursor = null; // the element that was pinned, from which the arrow keys go on
   }
 
   // Forgets what the pane held, and returns the function that links its new elements.
@@ -60,20 +41,29 @@ class Links {
     this.onChange(this.places.hovered.length ? this.places.hovered : this.places.pinned);
   }
 
-  // Every pane but `still` scrolls to the lines.
-  pin(places, still) {
+  // Every pane scrolls to the lines, except that of the element `from`.
+  pin(places, from) {
+    this.cursor = from;
+    this.mark("hovered", []);
     this.mark("pinned", places);
-    for (const pane of this.panes.keys()) if (pane !== still) this.reveal(pane, places);
+    for (const pane of this.panes.keys()) if (!pane.contains(from ?? null)) this.reveal(pane, places);
   }
 
   reveal(pane, places) {
     const members = this.panes.get(pane);
-    const first = places.find((place) => members.has(place));
-    if (first && pane.classList.contains("pane")) bringIntoView(pane, members.get(first)[0]);
+    const first = members && places.find((place) => members.has(place));
+    if (!first || !pane.classList.contains("pane") || pane.hidden) return;
+    const nodes = members.get(first);
+    if (!nodes.some((node) => isInView(pane, node))) bringIntoView(pane, nodes[0]);
   }
-}
 
-function bringIntoView(pane, node, share = 1 / 3) {
-  const offset = node.getBoundingClientRect().top - pane.getBoundingClientRect().top;
-  pane.scrollTop += offset - pane.clientHeight * share;
+  // Pins the pane's next or previous linked element, or its first in view if none is pinned.
+  step(pane, direction) {
+    const nodes = [...pane.querySelectorAll("[data-place]")];
+    const from = nodes.indexOf(pane.contains(this.cursor ?? null) ? this.cursor : pane.querySelector(".pinned"));
+    const next = from < 0 ? (nodes.find((node) => isInView(pane, node)) ?? nodes[0]) : (nodes[from + direction] ?? nodes[from]);
+    if (!next) return;
+    this.pin(this.placesAt(next), next);
+    if (!isInView(pane, next)) bringIntoView(pane, next, direction > 0 ? 0.75 : 0.25);
+  }
 }

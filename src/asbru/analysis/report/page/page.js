@@ -1,129 +1,181 @@
-// Choosing what is shown, and answering the pointer.
+// Chooses what is shown, and answers the pointer and the keyboard.
 
-const VIEWS = DATA.programs
-  .flatMap((program) => program.stages.flatMap((stage) => stage.parts.map((part) => ({ program, stage, part }))))
-  .map((view, index) => ({ ...view, index }));
-const HAS_SUMMARY = DATA.errors.length > 0 || VIEWS.some((view) => view.program.file !== VIEWS[0].program.file);
+// An entry is one part of one program on one GPU. A view is an entry with its details unpacked.
+const ENTRIES = DATA.programs
+  .flatMap((program) => program.parts.map((summary, partIndex) => ({ program, summary, partIndex })))
+  .map((entry, index) => ({ ...entry, index }));
+const HAS_FOLDER = DATA.failures.length > 0 || ENTRIES.some(({ program }) => program.file !== ENTRIES[0].program.file);
 const TITLE = byId("title").textContent;
 
-function showShader(view) {
-  const { stage, part } = view;
-  const markPlot = showPressure(view);
-  const links = new Links((places) => {
-    markPlot(places);
-    byId("status").textContent = describe(view, places);
-  });
-  let heat, starts, latestRequest;
+let current = null; // the ShaderPage that is shown
+let tab = "code";
 
-  async function showPass() {
-    const request = (latestRequest = nirRows(stage.passes, byId("pass").selectedIndex));
-    const rows = await request;
-    if (request !== latestRequest || byId("pass").onchange !== showPass) return;
-    showNir(rows, heat, links);
-    links.reveal(byId("nir"), [...links.places.pinned, dearestPlace(heat)]);
+class ShaderPage {
+  // `last` is the page of the same program that this one replaces, whose choices carry over.
+  constructor(view, last) {
+    const { part, summary } = (this.view = view);
+    const lastHeat = last?.choseHeat && byId("heat").value;
+    const lastPass = last?.view.part.stage === part.stage && last.view.histories[part.stage].passes[byId("pass").selectedIndex];
+    const history = view.histories[part.stage];
+    const pass = lastPass && lastPass === history.passes[byId("pass").selectedIndex] ? byId("pass").selectedIndex : history.passes.length;
+    const sourceScroll = byId("source").scrollTop;
+
+    this.links = new Links((places) => {
+      this.markPlot(places);
+      byId("status").textContent = describe(view, places);
+    });
+    this.markPlot = showPressure(view, this.links);
+    this.passes = new Passes(history, this.links);
+    this.choseHeat = summary.pipelines.some(({ key }) => key === lastHeat);
+    byId("heat").replaceChildren(...summary.pipelines.map(({ key, name }) => html("option", { value: key }, name.toLowerCase())));
+    byId("heat").value = this.choseHeat ? lastHeat : summary.pipelines[part.paths[0].bound[0] ?? 0].key;
+    showCycles(view);
+    showFacts(view);
+    showAdvice(view, this.links);
+    showGraph(view, this.links);
+    this.showListings(pass);
+
+    for (const pane of document.querySelectorAll(".pane, #sidebar")) pane.scrollTo(0, 0);
+    const names = new Set(last?.links.places.pinned.map((place) => String(last.view.places[place])));
+    const pinned = view.places.flatMap((place, at) => (names.has(String(place)) ? [at] : []));
+    const isSamePart = last?.view.summary.label === summary.label;
+    this.links.mark("pinned", isSamePart ? pinned : []);
+    if (isSamePart) byId("source").scrollTop = sourceScroll;
+    else this.reveal("source");
+    this.showTab(tab);
   }
 
-  function showListings() {
-    heat = heatOf(view, byId("heat").value);
-    showSource(view, heat, links);
-    starts = showCode(view, heat, links);
-    showPass();
+  showListings(pass) {
+    const column = byId("heat").selectedIndex;
+    this.heat = heatOf(this.view, column);
+    showDearest(this.view, column, this.links);
+    showSource(this.view, this.heat, column, this.links);
+    this.code = showCode(this.view, this.heat, this.links);
+    this.passes.show(pass, this.heat);
   }
 
-  byId("heat").replaceChildren(
-    ...stage.pipelines.map((name) => html("option", { value: name }, DATA.names[name].toLowerCase())));
-  byId("heat").value = part.cost.total.bound[0] ?? stage.pipelines[0];
-  byId("heat").onchange = showListings;
-  byId("pass").replaceChildren(...stage.passes.map(([name, rows], at) =>
-    html("option", {}, `${at + 1}. ${name}${rows ? "" : " (same)"}`)));
-  byId("pass").selectedIndex = stage.passes.findLastIndex(([, rows]) => rows);
-  byId("pass").onchange = showPass;
-  byId("nir").replaceChildren();
+  showTab(name) {
+    tab = name;
+    for (const node of document.querySelectorAll("[data-tab]")) node.hidden = node.dataset.tab !== name;
+    for (const button of byId("tabs").children) button.setAttribute("aria-current", button.dataset.shows === name);
+    if (this.links.places.pinned.length || !byId(name).scrollTop) this.reveal(name);
+  }
 
-  showCycles(view);
-  showFacts(view);
-  showAdvice(view, links);
-  showListings();
-  showGraph(view, links);
-  followPointer(view, links, () => starts);
-  for (const pane of document.querySelectorAll(".pane")) pane.scrollTo(0, 0);
-  links.mark("pinned", []);
-  for (const id of ["source", "code"]) links.reveal(byId(id), [dearestPlace(heat)]);
+  // Scrolls a pane to the pinned line, or else to the dearest.
+  reveal(id) {
+    const dearest = [...this.heat].filter(([place]) => place).sort((a, b) => b[1] - a[1]).map(([place]) => place);
+    this.links.reveal(byId(id), [...this.links.places.pinned, ...dearest]);
+  }
+
+  // The step under the pointer in the plot, or -1.
+  stepAt(event) {
+    if (!byId("plot").contains(event.target)) return -1;
+    const { left, width } = byId("plot").getBoundingClientRect();
+    const count = this.code.steps.length;
+    return Math.max(0, Math.min(Math.floor(((event.clientX - left) / width) * count), count - 1));
+  }
+
+  placesAt(event) {
+    const step = this.stepAt(event);
+    return step < 0 ? this.links.placesAt(event.target) : placesIn(stepsOf(this.view.part.nodes).slice(step, step + 1));
+  }
+
+  hover(event) {
+    const places = this.placesAt(event);
+    if (String(places) !== String(this.links.places.hovered)) this.links.mark("hovered", places);
+  }
+
+  click(event) {
+    const { target } = event;
+    const isSelecting = String(getSelection()) && !target.closest("button");
+    if (isSelecting || !target.closest("[data-place], [data-step], .pane, #plot")) return;
+    const step = target.closest("[data-step]")?.dataset.step ?? this.stepAt(event);
+    const block = target.closest(".block");
+    if (step >= 0 || block) this.showTab("code");
+    this.links.pin(this.placesAt(event), target.closest("[data-place]"));
+    if (step >= 0) bringIntoView(byId("code"), this.code.steps[step]);
+    if (block) bringIntoView(byId("code"), this.code.nodes[block.dataset.node], 0);
+  }
+
+  press(event) {
+    const direction = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (event.key === "Escape") this.links.pin([]);
+    if (direction && event.target.matches(".pane")) {
+      event.preventDefault();
+      this.links.step(event.target, direction);
+    }
+  }
 }
 
-const dearestPlace = (heat) =>
-  [...heat].filter(([place]) => place).sort((a, b) => b[1] - a[1])[0]?.[0];
-
-function followPointer({ part }, links, starts) {
-  const steps = stepsOf(part.nodes);
-  const plot = byId("plot");
-  const stepAt = (event) => {
-    const box = plot.getBoundingClientRect();
-    const at = Math.floor(((event.clientX - box.left) / box.width) * steps.length);
-    return Math.max(0, Math.min(at, steps.length - 1));
-  };
-  const placesAt = (event) =>
-    plot.contains(event.target) ? placesIn(steps.slice(stepAt(event), stepAt(event) + 1)) : links.placesAt(event.target);
-
-  byId("shader").onmousemove = (event) => {
-    const places = placesAt(event);
-    if (String(places) !== String(links.places.hovered)) links.mark("hovered", places);
-  };
-  byId("shader").onmouseleave = () => links.mark("hovered", []);
-  byId("shader").onclick = (event) => {
-    if (event.target.closest("h2") || String(getSelection())) return;
-    links.pin(placesAt(event), event.target.closest(".pane"));
-    const block = event.target.closest(".block");
-    const step = plot.contains(event.target) && starts().steps[stepAt(event)];
-    if (block) bringIntoView(byId("code"), starts().nodes[block.dataset.node], 0);
-    if (step) bringIntoView(byId("code"), step);
-  };
-  document.onkeydown = (event) => {
-    if (event.key === "Escape") links.pin([]);
-  };
-}
-
-function describe({ program, stage, part }, places) {
-  if (!places.length) return "Point at a line to find it in every pane; click to go there.";
-  const lines = part.lines.filter(([place]) => places.includes(place));
-  const shares = stage.pipelines.flatMap((name, column) => {
-    const cycles = lines.reduce((sum, [, counts]) => sum + counts[column], 0);
-    const percent = Math.round((100 * cycles) / part.cost.total[name]);
-    return cycles ? [`${twoPlaces(cycles)} ${DATA.names[name].toLowerCase()} cycles (${percent}%)`] : [];
+function describe(view, places) {
+  if (!places.length) return "Click a line, or use \u2191 and \u2193 in a pane, to find it in the others. Esc lets go.";
+  const { part, summary } = view;
+  const lines = part.lines.filter(({ place }) => places.includes(place));
+  const shares = summary.pipelines.flatMap(({ name }, column) => {
+    const cycles = lines.reduce((sum, line) => sum + line.cycles[column], 0);
+    const percent = Math.round((100 * cycles) / part.paths[0].cycles[column]);
+    return cycles ? [`${twoPlaces(cycles)} ${name.toLowerCase()} cycles (${percent}%)`] : [];
   });
-  const what = places.length > 1 ? counted(places.length, "line") : `Line ${program.places[places[0]][1]}`;
+  const what = places.length > 1 ? counted(places.length, "line") : lineName(view, places[0]);
   return `${what}: ${shares.join(", ") || "no cycles in this shader"}`;
 }
 
-function showTabs(nav, views, current, label) {
-  nav.replaceChildren(...views.map((view) => {
-    const button = html("button", { "aria-current": view === current }, label(view));
-    button.onclick = () => (location.hash = view.index);
+function showChoices(entry) {
+  const kin = ENTRIES.filter(({ program }) => program.file === entry?.program.file);
+  const parts = kin.filter(({ program }) => program === entry.program).map((other) => {
+    const button = html("button", { "aria-current": other === entry }, other.summary.label);
+    button.onclick = () => (location.hash = other.index);
     return button;
-  }));
+  });
+  // Another GPU may not split a vertex shader as this one does.
+  const stageOf = ({ summary }) => summary.label.split(" ")[0];
+  const cores = [...new Set(kin.map(({ program }) => program))].map((program) => {
+    const its = kin.filter((other) => other.program === program && stageOf(other) === stageOf(entry));
+    const same = its.find(({ summary }) => summary.label === entry.summary.label) ?? its[0];
+    return html("option", { value: same.index }, program.core);
+  });
+  byId("parts").replaceChildren(...parts);
+  byId("cores").replaceChildren(...cores);
+  byId("cores").value = entry?.index;
+  byId("cores").hidden = !entry;
 }
 
 // The address names the shader, so links to it and the browser's Back button work.
-function route() {
-  const first = VIEWS.find((each) => each.part.label === "fragment") ?? VIEWS[0];
-  const view = VIEWS.find((each) => `#${each.index}` === location.hash) ?? (HAS_SUMMARY ? null : first);
-  const kin = VIEWS.filter((other) => other.program.file === view?.program.file);
-  byId("summary").hidden = Boolean(view);
-  byId("shader").hidden = !view;
-  byId("back").hidden = !(view && HAS_SUMMARY);
-  byId("title").textContent = view?.program.file ?? TITLE;
-  byId("status").textContent = "";
-  showTabs(byId("parts"), kin.filter((other) => other.program === view.program), view, (each) => each.part.label);
-  showTabs(byId("cores"), kin.filter((other) => other.part.label === view.part.label), view, (each) => each.program.core);
-  if (view) showShader(view);
+async function route() {
+  const hash = location.hash;
+  const first = ENTRIES.find(({ summary }) => summary.label === "fragment") ?? ENTRIES[0];
+  const entry = ENTRIES.find(({ index }) => `#${index}` === hash) ?? (HAS_FOLDER ? null : first);
+  const details = entry && (await unpack(entry.program.details));
+  if (hash !== location.hash) return;
+  byId("summary").hidden = Boolean(entry);
+  byId("filter").hidden = Boolean(entry) || !ENTRIES.length;
+  byId("shader").hidden = !entry;
+  byId("back").hidden = !(entry && HAS_FOLDER);
+  byId("title").textContent = byId("title").title = entry?.program.file ?? TITLE;
+  showChoices(entry);
+  scrollTo(0, 0);
+  if (!entry) return void (current = null);
+  const files = [...new Set([...Object.keys(details.sources), ...details.places.slice(1).map(([file]) => file)])];
+  const view = { ...entry, ...details, files, part: details.parts[entry.partIndex] };
+  current = new ShaderPage(view, current?.view.program.file === entry.program.file ? current : null);
 }
 
-const setDark = (isDark) => (document.documentElement.dataset.theme = isDark ? "dark" : "light");
-const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-systemIsDark.onchange = () => setDark(systemIsDark.matches);
-setDark(systemIsDark.matches);
-byId("theme").onclick = () => setDark(document.documentElement.dataset.theme !== "dark");
+const showPass = (at) => current.passes.show(at, current.heat);
+byId("shader").onmousemove = (event) => current.hover(event);
+byId("shader").onmouseleave = () => current?.links.mark("hovered", []);
+byId("shader").onclick = (event) => current.click(event);
+document.onkeydown = (event) => current?.press(event);
+byId("heat").onchange = () => {
+  current.choseHeat = true;
+  current.showListings(byId("pass").selectedIndex);
+};
+byId("pass").onchange = ({ target }) => showPass(target.selectedIndex);
+byId("earlier").onclick = () => showPass(current.passes.neighbour(-1));
+byId("later").onclick = () => showPass(current.passes.neighbour(1));
+byId("change").onclick = () => current.passes.nextChange();
+for (const button of byId("tabs").children) button.onclick = () => current.showTab(button.dataset.shows);
+byId("cores").onchange = ({ target }) => (location.hash = target.value);
 byId("back").onclick = () => (location.hash = "all");
-if (HAS_SUMMARY) showSummary(VIEWS);
+if (HAS_FOLDER) showFolder(ENTRIES);
 window.onhashchange = route;
 route();

@@ -12,17 +12,29 @@ from asbru.analysis.report import labels
 from asbru.analysis.report.advice.wording import NO_ADVICE
 from asbru.analysis.report.page.data import ProgramData
 
-_SCRIPTS: Final = ("links.js", "overview.js", "panes.js", "charts.js", "page.js")
+_SCRIPTS: Final = (
+    "dom",
+    "links",
+    "folder",
+    "sidebar",
+    "listings",
+    "passes",
+    "charts",
+    "layout",
+    "page",
+)
 
 
-def render_page(programs: list[ProgramData], errors: list[str]) -> str:
-    """Users' text reaches the page only as JSON, which the scripts insert only as text."""
-    files = list(dict.fromkeys(program.file for program in programs))
+def render_page(programs: list[ProgramData], failures: list[tuple[str, str]], sort: str) -> str:
+    """`failures` has the name and the error of each program that does not compile.
+
+    Users' text reaches the page only as JSON, which the scripts insert only as text.
+    """
+    files = list(dict.fromkeys([each.file for each in programs] + [name for name, _ in failures]))
     data = {
         "programs": msgspec.to_builtins(programs),
-        "errors": list(dict.fromkeys(errors)),
-        "names": labels.PIPELINE_NAMES,
-        "letters": labels.PIPELINE_LETTERS,
+        "failures": list(dict.fromkeys(failures)),
+        "sort": sort,
         "noAdvice": NO_ADVICE,
     }
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
@@ -30,7 +42,7 @@ def render_page(programs: list[ProgramData], errors: list[str]) -> str:
     return environment.from_string(_asset("page.html")).render(
         title=files[0] if len(files) == 1 else labels.counted(len(files), "program"),
         style=_asset("page.css"),
-        script="\n".join(map(_asset, _SCRIPTS)),
+        script="\n".join(_asset(f"{name}.js") for name in _SCRIPTS),
         data=data,
     )
 
