@@ -45,7 +45,7 @@ def test_uniforms_beyond_the_push_list_are_loaded_four_at_a_time():
 
 
 def test_a_constant_is_pushed_beside_a_uniform_to_save_a_move():
-    code = fragment("colour = a * gain + 0.375;", "uniform float gain;")
+    code = fragment("colour = a * gain + 0.375;", "uniform float gain;", driver="arm")
     assert [word for _, word in code.program.interface.constants] == [0x3EC00000]
     assert code.count("MOV") == 0
 

@@ -99,11 +99,6 @@ def test_a_free_zero_stays_free_beside_a_pushed_zero():
     assert code.count("ARSHIFT") == 4
 
 
-def test_constants_never_lie_past_the_end_of_a_full_uniform_block():
-    with pytest.raises(SourceError, match="more than the limit of 65536 bytes"):
-        fragment("colour = a * u[4095].x + 1.7;", "uniform vec4 u[4096];")
-
-
 def test_a_turn_that_never_runs_pushes_nothing_from_past_the_uniforms():
     body = """colour = a;
     for (int i = 0; i < 4; i++) { if (i >= last % 3) break; colour = colour * steps[i + 1] + b; }"""

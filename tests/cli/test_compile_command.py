@@ -56,7 +56,12 @@ def test_every_form_holds_the_same_code():
 
 def test_emitted_nir_compiles():
     assert invoke("compile good.frag --emit nir -o good.nir").exit_code == 0
-    assert asbru.compile("good.nir").shaders[0].code == asbru.compile("good.frag").shaders[0].code
+    # NIR has no declarations of uniforms, so Panfrost could not store one in 16 bits.
+    codes = [
+        asbru.compile(name, asbru.Options(driver="arm")).shaders[0].code
+        for name in ("good.nir", "good.frag")
+    ]
+    assert codes[0] == codes[1]
 
 
 def test_outputs_keep_their_folders_variants_and_stages():

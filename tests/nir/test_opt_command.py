@@ -35,7 +35,7 @@ def test_standard_input_and_positions():
 
 def test_an_unknown_pass_is_wrong_usage(path):
     assert opt(path, "--passes", "dce,polish").exit_code == 2
-    assert opt("--list").output.split() == list(PASSES)
+    assert opt("--list").stdout.split() == list(PASSES)
 
 
 def test_check_names_a_pass_that_changes_behaviour(path, monkeypatch):

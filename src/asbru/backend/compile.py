@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from asbru.backend import tuning
+from asbru.backend.contract import ARM, has_room
 from asbru.backend.describe import finish_shader
 from asbru.backend.job import Job, OutOfRegisters
 from asbru.backend.mir.ir import Program
+from asbru.backend.narrow.uniforms import halvable_floats
 from asbru.backend.pipeline import LEAVE_SSA, AfterStep, run_steps
 from asbru.backend.shader_info import ShaderInfo
 from asbru.backend.strategy import Settings, strategies
@@ -22,25 +24,31 @@ def compile_program(
     settings: Settings,
     after_step: AfterStep | None = None,
 ) -> list[metadata.Shader]:
-    """Adds to the interface what the code wants to find in the default uniform block."""
+    """Adds to the interface what the code wants in the default block, and which driver it needs."""
     compiled: list[metadata.Shader] = []
     for shader in shaders:
-        compiled.append(finish_shader(_best_job(shader, interface, settings, after_step)))
+        compiled.append(finish_shader(_best_job(shader, shaders, interface, settings, after_step)))
         compiled[-1].id = len(compiled)
+    fits = all(has_room(settings.contract, shader) for shader in compiled)
+    interface.driver = (settings.contract if fits else ARM).name
     return compiled
 
 
 def optimised_programs(
-    shader: Shader, interface: ProgramInterface, settings: Settings
+    shader: Shader, stages: list[Shader], interface: ProgramInterface, settings: Settings
 ) -> list[Program]:
     """The machine IR that the register allocator gets."""
-    job = _best_job(shader, interface, settings, None).restarted()
+    job = _best_job(shader, stages, interface, settings, None).restarted()
     run_steps(job, job.target.steps[: job.target.steps.index(LEAVE_SSA[0])])
     return job.programs + (job.pilot.programs if job.pilot else [])
 
 
 def _best_job(
-    shader: Shader, interface: ProgramInterface, settings: Settings, after_step: AfterStep | None
+    shader: Shader,
+    stages: list[Shader],
+    interface: ProgramInterface,
+    settings: Settings,
+    after_step: AfterStep | None,
 ) -> Job:
     info, target, gpu = ShaderInfo(shader, interface), target_for(settings.gpu), settings.gpu
     if info.workgroup_size > gpu.max_threads:
@@ -48,6 +56,8 @@ def _best_job(
             f"a workgroup of {info.workgroup_size} invocations is more than "
             f"the {gpu.max_threads} that {gpu.name} can run"
         )
+    if info.has_mediump and settings.level > 0 and not settings.contract.adds_words:
+        info.halvable = halvable_floats(shader, stages, interface)
     most_registers = abi.REGISTERS if info.may_use_whole_file(gpu) else abi.HALF_REGISTERS
     finished: list[Job] = []
     for strategy in strategies(info, settings):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from asbru.backend.contract import halves_in_place
 from asbru.backend.job import Encoded, Job, VaryingUse
 from asbru.backend.lower.push import PushLayout
 from asbru.backend.mir import ops
@@ -19,7 +20,6 @@ from asbru.backend.select.outputs import blend_type, stored_components
 from asbru.isa import abi, metadata
 from asbru.source import limits, slots
 from asbru.source.diagnostics import SourceError
-from asbru.source.interface import Block as UniformBlock
 from asbru.source.interface import ProgramInterface
 
 
@@ -27,6 +27,8 @@ def finish_shader(job: Job) -> metadata.Shader:
     parts, push = _encode(job)
     described = _describe(job, parts)
     described.push = push
+    for uniform in job.halved.values():
+        job.info.interface.half_copies += halves_in_place(uniform)
     described.debug = _debug_info(job, parts) if job.settings.debug else None
     if job.pilot is not None:
         (code,), push = _encode(job.pilot)
@@ -53,16 +55,7 @@ def _address(word: Value, interface: ProgramInterface) -> tuple[int, int]:
         if word.kind == CONSTANT and bits == word.number:
             return 0, offset
     sources = [_address(part, interface)[1] for part in word.parts] if word.parts else []
-    if not interface.uniform_blocks:
-        interface.uniform_blocks.append(UniformBlock("", 0, 0))
-    default = interface.uniform_blocks[0]
-    offset = (default.size + 3) & ~3
-    default.size = offset + 4
-    if default.size > limits.UNIFORM_BLOCK_BYTES:
-        raise SourceError(
-            "the uniforms, with the constants that the compiler stores after them, are more "
-            f"than the limit of {limits.UNIFORM_BLOCK_BYTES} bytes"
-        )
+    offset = interface.reserve(4, 4)
     if word.kind == CONSTANT:
         interface.constants.append((offset, word.number))
     interface.half_copies += [(source, offset + 2 * half) for half, source in enumerate(sources)]

@@ -12,6 +12,8 @@ from asbru.backend.mir.pool import OperandPool
 from asbru.backend.shader_info import ShaderInfo
 from asbru.backend.strategy import Settings, Strategy
 from asbru.isa import abi, metadata
+from asbru.source import limits
+from asbru.source.interface import Uniform
 
 if TYPE_CHECKING:
     from asbru.backend.allocate.check import AllocationCheck
@@ -92,6 +94,13 @@ class Job:
         self.strategy = strategy
         self.live_limit = live_limit
         self.pool = OperandPool(len(info.interface.uniform_blocks))
+        # A shader and its pilot may each add a whole push list to the default block.
+        blocks = info.interface.uniform_blocks
+        room = limits.UNIFORM_BLOCK_BYTES - (blocks[0].size if blocks else 0)
+        self.adds_words = settings.contract.adds_words and room > 2 * 4 * abi.PUSH_WORDS
+        # The HALF values that may as well stay in 32 bits, with their uniforms and 32-bit forms.
+        self.optional_halves: dict[Value, tuple[Uniform, Value]] = {}
+        self.halved: dict[int, Uniform] = {}  # Those that will be stored in 16 bits, by offset.
         self.programs: list[Program] = []
         self.varyings: list[VaryingUse] = []
         self.pushed: list[Value] = []

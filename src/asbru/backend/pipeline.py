@@ -15,6 +15,7 @@ from asbru.backend.lower.uniforms import choose_pushed, load_unpushed
 from asbru.backend.mir.ir import Program
 from asbru.backend.mir.validate import problems_in
 from asbru.backend.narrow.rewrite import narrow
+from asbru.backend.narrow.uniforms import widen_uniforms
 from asbru.backend.optimise.dead_code import remove_dead_code
 from asbru.backend.optimise.fuse import fuse
 from asbru.backend.optimise.helpers import skip_helper_lanes
@@ -57,6 +58,7 @@ SELECT: Final = Step("select", whole=select_instructions)
 DCE: Final = Step("dce", lambda program, _: remove_dead_code(program))
 FUSE: Final = Step("fuse", fuse, level=1)
 NARROW: Final = Step("narrow", narrow, level=1)
+WIDEN_UNIFORMS: Final = Step("widen_uniforms", widen_uniforms)
 SKIP_HELPERS: Final = Step("skip_helpers", lambda program, _: skip_helper_lanes(program))
 PILOT: Final = Step("pilot", whole=extract_pilot)
 PLACE_UNIFORMS: Final = Step("place_uniforms", load_unpushed, choose_pushed)

@@ -10,7 +10,7 @@ from asbru.nir.clone import clone_shader
 from asbru.nir.walk import blocks
 from asbru.passes.simplify.dead_code import remove_dead_code
 from asbru.source import slots
-from asbru.source.interface import ProgramInterface
+from asbru.source.interface import ProgramInterface, Uniform
 
 _PER_SAMPLE: Final = {"load_sample_id", "load_sample_pos", "load_barycentric_sample"}
 _IDVS_PARTS: Final = ("position", "varying")
@@ -22,6 +22,7 @@ class ShaderInfo:
         self.interface = interface
         self.stores: dict[int, ir.Instr] = {}
         self.intrinsics: set[str] = set()
+        self.halvable: dict[int, tuple[Uniform, int]] = {}  # See `narrow.uniforms`.
         self.targets_read = 0
         self.size = 0
         self.has_mediump = False

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.backend import tuning
+from asbru.backend.contract import ARM, PANFROST
 from asbru.backend.job import Job
 from asbru.backend.mir.cfg import count_uses
 from asbru.backend.mir.parser import parse_program
@@ -40,7 +41,7 @@ def run_on_text(text: str, file: str, gpu: Gpu, names: list[str]) -> str:
         at = first.position if first.position.line else whole_file(file)
         raise SourceError(first.message, at, problems[1:])
     info = ShaderInfo(Shader(_STAGES.get(program.name, "vertex")), ProgramInterface())
-    settings = Settings(gpu, pilot=True, validate=True)
+    settings = Settings(gpu, contract=ARM if "pilot" in names else PANFROST, validate=True)
     job = Job(info, target, settings, Strategy(settings.level, 0), tuning.LIVE_LIMITS[0])
     job.pool, job.programs = pool, [program]
     steps = text_steps(gpu)

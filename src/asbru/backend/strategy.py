@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from asbru.backend import tuning
+from asbru.backend.contract import PANFROST, Contract
 from asbru.backend.shader_info import ShaderInfo
 from asbru.isa.gpus import Gpu
 
@@ -14,13 +15,13 @@ class Settings:
         self,
         gpu: Gpu,
         level: int = 2,
-        pilot: bool = False,
+        contract: Contract = PANFROST,
         debug: bool = False,
         validate: bool = False,
     ) -> None:
         self.gpu = gpu
         self.level = level
-        self.pilot = pilot
+        self.contract = contract
         self.debug = debug
         self.validate = validate
 

@@ -85,7 +85,8 @@ def diff_command(
 
     files = {path: input_file(path) for path in dict.fromkeys([old, new]) if not path.is_dir()}
     stored = StoredReports(files)
-    settings = stored.settings(level, flags.pilot, loop_count)
+    pilot = flags.options().contract.runs_pilots if flags.pilot or flags.driver else None
+    settings = stored.settings(level, pilot, loop_count)
     options = replace(flags.options(level=settings.level), pilot=settings.pilot)
     targets = [replace(options, core=core) for core in shared.chosen_cores(cores or stored.cores())]
     request = Request(loop_count=settings.loop_count, uniform_work=False, use_cache=not no_cache)

@@ -70,7 +70,12 @@ def malioc_command(
     if opengles and vulkan:
         raise typer.BadParameter("give only one of --opengles and --vulkan")
     options = shared.CompileFlags(
-        defines, include_dirs, next(iter(stages), None), vulkan or spirv, entry=entry, pilot=True
+        defines,
+        include_dirs,
+        next(iter(stages), None),
+        vulkan or spirv,
+        entry=entry,
+        driver=shared.Driver.arm,
     ).options(core)
 
     def write(lines: list[str], document: documents.Json) -> None:

@@ -51,6 +51,11 @@ class StageName(StrEnum):
     compute = "compute"
 
 
+class Driver(StrEnum):
+    panfrost = "panfrost"
+    arm = "arm"
+
+
 class Format(StrEnum):
     text = "text"
     json = "json"
@@ -196,11 +201,15 @@ class SourceFlags:
 class CompileFlags(SourceFlags):
     """How to read a shader and how to compile it."""
 
+    driver: Annotated[
+        Driver | None,
+        compiling_option(
+            help="The driver to compile for: Mesa's (the default), or one like Arm's on Android."
+        ),
+    ] = None
     pilot: Annotated[
         bool,
-        compiling_option(
-            "--pilot", help="Move work on uniforms to a program that runs once a draw."
-        ),
+        compiling_option("--pilot", help="Work on uniforms once a draw. The same as --driver arm."),
     ] = False
     validate: Annotated[
         bool, compiling_option("--validate", help="Check the compiler's work after every pass.")
@@ -209,7 +218,10 @@ class CompileFlags(SourceFlags):
     def options(self, core: str = DEFAULT_CORE, level: int = DEFAULT_LEVEL) -> Options:
         from msgspec.structs import replace
 
-        return replace(super().options(core, level), pilot=self.pilot, validate=self.validate)
+        if self.pilot and self.driver is Driver.panfrost:
+            raise typer.BadParameter("Panfrost does not run pilots", param_hint="--pilot")
+        driver = Driver.arm if self.pilot else self.driver or Driver.panfrost
+        return replace(super().options(core, level), driver=driver.value, validate=self.validate)
 
 
 @dataclass(frozen=True)

@@ -193,7 +193,9 @@ def _json(batch: Batch, request: Request) -> Iterator[str]:
     from asbru.analysis.report.document import encode_document
     from asbru.analysis.report.model import Settings
 
-    settings = Settings(batch.targets[0].level, batch.targets[0].pilot, request.loop_count)
+    settings = Settings(
+        batch.targets[0].level, batch.targets[0].contract.runs_pilots, request.loop_count
+    )
     yield encode_document(batch.all_reports(request), settings)
 
 

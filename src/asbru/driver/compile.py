@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from asbru.backend.contract import breaches
 from asbru.driver.errors import InternalError
 from asbru.driver.inputs import Input
 from asbru.driver.options import Options
@@ -87,6 +88,8 @@ def _generate_code(state: Compilation) -> None:
 
 
 def _check_code(state: Compilation) -> None:
+    for breach in breaches(state.program()):
+        raise InternalError(breach)
     if state.options.validate:
         from asbru.isa.architecture import architecture_of
 

@@ -45,7 +45,11 @@ def _emit_mir(program: Input, options: Options) -> dict[str, bytes]:
     from asbru.driver.compile import optimise_input
 
     state, settings = optimise_input(program, options), options.back_end_settings()
-    parts = [p for s in state.shaders for p in optimised_programs(s, state.interface, settings)]
+    parts = [
+        p
+        for s in state.shaders
+        for p in optimised_programs(s, state.shaders, state.interface, settings)
+    ]
     return {part.name: format_program(part).encode() for part in parts}
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct, field
 
+from asbru.backend.contract import ARM, CONTRACTS, Contract
 from asbru.isa.gpus import Gpu, find_gpu
 from asbru.source.stages import STAGES, Stage
 from asbru.source.state import check_state
@@ -27,7 +28,8 @@ class Options(Struct, frozen=True, kw_only=True):
     entry: str | None = None  # of a SPIR-V module
     specializations: dict[int, str] = field(default_factory=dict)
     state: dict[str, int] = field(default_factory=dict)  # OpenGL state that is compiled in
-    pilot: bool = False
+    driver: str = "panfrost"  # or "arm": what the driver does for the code
+    pilot: bool = False  # needs, and so implies, the driver "arm"
     debug: bool = False  # record each tuple's source lines and live registers
     validate: bool = False  # check the NIR after every pass, and the code against every rule
 
@@ -36,6 +38,8 @@ class Options(Struct, frozen=True, kw_only=True):
         check_state(self.state)
         if self.level not in (0, 1, 2, 3):
             raise ValueError(f"the level is 0, 1, 2 or 3, not {self.level!r}")
+        if self.driver not in CONTRACTS:
+            raise ValueError(f"the drivers are {', '.join(CONTRACTS)}, not {self.driver!r}")
         if self.stage not in (None, *STAGES):
             raise ValueError(f"the stages are {', '.join(STAGES)}, not {self.stage!r}")
 
@@ -43,7 +47,11 @@ class Options(Struct, frozen=True, kw_only=True):
     def gpu(self) -> Gpu:
         return find_gpu(self.core)
 
+    @property
+    def contract(self) -> Contract:
+        return ARM if self.pilot else CONTRACTS[self.driver]
+
     def back_end_settings(self) -> Settings:
         from asbru.backend.strategy import Settings
 
-        return Settings(self.gpu, self.level, self.pilot, self.debug, self.validate)
+        return Settings(self.gpu, self.level, self.contract, self.debug, self.validate)

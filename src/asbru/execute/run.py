@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Final, Literal
 import numpy as np
 from msgspec.structs import replace
 
+from asbru.backend.contract import breaches
 from asbru.driver import formats
 from asbru.driver.includes import dependencies
 from asbru.driver.inputs import Input, file_input, is_shader_test, is_spirv
@@ -66,6 +67,7 @@ def run(
     level: int = 2,
     defines: Mapping[str, str] | None = None,
     include_dirs: Sequence[str | os.PathLike[str]] = (),
+    driver: str = "panfrost",
     pilot: bool = False,
     engine: Engine = "bifrost",
     scene: str | os.PathLike[str] | None = None,
@@ -84,6 +86,7 @@ def run(
         level=level,
         defines=dict(defines or {}),
         include_dirs=tuple(os.fspath(folder) for folder in include_dirs),
+        driver=driver,
         pilot=pilot,
     )
     settings = Settings(
@@ -206,6 +209,8 @@ def _load(program: Input, options: Options, settings: Settings) -> Executable:
             raise SourceError("a binary runs alone, and only on the bifrost engine")
         with formats.expecting(program.files[0], formats.BINARY):
             binary = load_program(data, program.name)
+        for breach in breaches(binary):
+            raise SourceError(breach, whole_file(program.name))
         return load_binary(binary.shaders, binary.interface)
     executable = _compile(program, options, settings, {})
     executable.variant = partial(_compile, program, options, settings)

@@ -14,6 +14,8 @@ from asbru.source import limits
 from asbru.source.state import check_state
 from asbru.source.types import scalar_bytes
 
+DRIVERS: Final = ("panfrost", "arm")
+
 # Varyings that the linker adds: a fragment is dropped if a clip test is negative there, and a
 # primitive if a cull test is 0 at all its vertices.
 CLIP_TEST: Final = "gl_ClipTest"
@@ -99,11 +101,12 @@ class ProgramInterface(Struct, omit_defaults=True):
     """`uniform_blocks[0]` is the default block (Vulkan's push constants), even when empty.
 
     Each pair in `half_copies` holds two byte offsets in the default block: when uploading, the
-    32-bit float at the first is also stored at the second as a 16-bit float. Each pair in
+    32-bit float at the first is stored at the second as a 16-bit float, in order. Each pair in
     `constants` is a byte offset in the default block, and a 32-bit word that belongs there.
 
     `api` says whose conventions the program follows. `state` is the OpenGL state that its code was
-    compiled for, as far as the code depends on it: see `state.py`.
+    compiled for, as far as the code depends on it: see `state.py`. `driver` names the
+    `backend.contract` that the code needs.
     """
 
     attributes: list[Attribute] = []
@@ -117,13 +120,14 @@ class ProgramInterface(Struct, omit_defaults=True):
     unused: list[str] = []  # uniforms and blocks that are declared but have no place
     api: Literal["opengl", "vulkan"] = "opengl"
     state: dict[str, int] = {}
+    driver: str = "arm"  # The contract that asks least, for binaries that do not say.
 
-    def reserve(self, size: int, alignment: int, limit: int) -> int | None:
-        """Adds `size` bytes to the default block. Returns their offset, or None past `limit`."""
+    def reserve(self, size: int, alignment: int) -> int:
+        """Adds `size` bytes to the default block, and returns their offset."""
+        if not self.uniform_blocks:
+            self.uniform_blocks.append(Block("", 0, 0))
         block = self.uniform_blocks[0]
         offset = -(-block.size // alignment) * alignment
-        if offset + size > limit:
-            return None
         block.size = offset + size
         return offset
 
@@ -131,6 +135,8 @@ class ProgramInterface(Struct, omit_defaults=True):
 def check_interface(interface: ProgramInterface) -> None:
     """Raise ValueError if a stored interface is past a limit, or overruns a block."""
     check_state(interface.state)
+    if interface.driver not in DRIVERS:
+        raise ValueError(f"there is no driver '{interface.driver}'")
     for opaque in interface.samplers + interface.images:
         if not 0 <= opaque.index < opaque.index + opaque.count <= limits.INTERFACE_ENTRIES:
             raise ValueError(f"'{opaque.name}' does not fit in its table")

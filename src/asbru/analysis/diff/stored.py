@@ -31,10 +31,10 @@ class StoredReports:
     def __contains__(self, path: Path) -> bool:
         return path in self._documents
 
-    def settings(self, level: int | None, pilot: bool, loop_count: int | None) -> Settings:
+    def settings(self, level: int | None, pilot: bool | None, loop_count: int | None) -> Settings:
         """What was not given comes from the first report.
 
-        Levels and pilots are worth comparing; different loop counts would only mislead.
+        Levels and drivers are worth comparing; different loop counts would only mislead.
         """
         first = next((document.settings for document in self._documents.values()), Settings())
         loop_count = loop_count or first.loop_count
@@ -46,7 +46,8 @@ class StoredReports:
                 )
                 message = f"made with {made}, so it cannot be compared with {wanted}"
                 raise SourceError(message, whole_file(str(path)))
-        return Settings(first.level if level is None else level, pilot or first.pilot, loop_count)
+        pilot = first.pilot if pilot is None else pilot
+        return Settings(first.level if level is None else level, pilot, loop_count)
 
     def cores(self) -> list[str]:
         """The GPUs of the first report, if there is one."""

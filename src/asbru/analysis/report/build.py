@@ -50,12 +50,12 @@ def report_on(program: Program, source: Input, options: Options, request: Reques
         bounds = loop_bounds(optimise_input(source, options))
     shaders = describe_shaders(program, bounds, request.loop_count, request.lines)
     reads_uniforms = any(shader.push or shader.ubo_mask for shader in program.shaders)
-    if request.uniform_work and reads_uniforms and not options.pilot:
+    if request.uniform_work and reads_uniforms and not options.contract.runs_pilots:
         piloted = compile_cached(
-            source, replace(options, pilot=True, debug=False), request.use_cache
+            source, replace(options, driver="arm", debug=False), request.use_cache
         )
         _add_uniform_work(shaders, describe_shaders(piloted, bounds, request.loop_count))
-    report = Report(source.name, program.gpu.name, shaders)
+    report = Report(source.name, program.gpu.name, shaders, driver=program.interface.driver)
     if request.advice:
         from asbru.analysis.report.advice.advise import add_advice
 

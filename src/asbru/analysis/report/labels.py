@@ -13,6 +13,7 @@ from asbru.analysis.report.model import (
     Part,
     Pipeline,
     Place,
+    Report,
     ShaderReport,
 )
 from asbru.isa.abi import PUSH_WORDS
@@ -106,6 +107,12 @@ def resource_rows(cost: Cost, core: str) -> list[tuple[str, str]]:
         ("16-bit arithmetic", f"{cost.fp16_percent}%"),
         ("Code", size),
     ]
+
+
+def driver_note(report: Report) -> list[str]:
+    if report.driver == "panfrost":
+        return ["Compiled for Mesa's Panfrost driver. For Android, use --driver arm."]
+    return ["Compiled for a driver like Arm's (--driver arm)."] * (report.driver == "arm")
 
 
 def path_rows(part: Part) -> list[tuple[str, Cycles | None]]:

@@ -157,12 +157,16 @@ class ShaderReport(Struct):
 
 
 class Report(Struct):
-    """One program on one GPU. If it does not compile, `error` says why and there are no shaders."""
+    """One program on one GPU. If it does not compile, `error` says why and there are no shaders.
+
+    `driver` is the one that the code is for: panfrost or arm.
+    """
 
     file: str
     core: str
     shaders: list[ShaderReport] = []
     error: str | None = None
+    driver: str | None = None
 
 
 class Settings(Struct, frozen=True):

@@ -65,7 +65,7 @@ class Settings:
 
 
 def verify(targets: Sequence[Options], settings: Settings, program: Input) -> list[Verdict]:
-    """A verdict for each target. Targets may differ only in GPU, level and pilot."""
+    """A verdict for each target. Targets may differ only in GPU, level and driver."""
     verification = _Verification(link_input(program, targets[0]), settings)
     try:
         return [verification.verdict_on(options) for options in targets]

@@ -27,7 +27,13 @@ def pair_key(first: Value, second: Value) -> int:
 class PushList:
     """Never changed once made, so that the states of a search can share one."""
 
-    def __init__(self, pairs: dict[int, tuple[Value, Value]], unpaired: dict[Value, None]) -> None:
+    def __init__(
+        self,
+        pairs: dict[int, tuple[Value, Value]],
+        unpaired: dict[Value, None],
+        constants: bool = False,
+    ) -> None:
+        self.constants = constants  # Whether it may hold any.
         self.pairs = pairs
         self.unpaired = unpaired
         self.room = PUSH_WORDS - 2 * len(pairs) - len(unpaired)
@@ -41,9 +47,14 @@ class PushList:
             return -1
         if first.kind == LATE or second.kind == LATE:
             return IMPOSSIBLE
+        if not self.constants and (first.kind == CONSTANT or second.kind == CONSTANT):
+            return IMPOSSIBLE
         if pair_key(first, second) in self.pairs:
             return -1
-        return 2 - int(first in self.unpaired) - int(second in self.unpaired)
+        first_is_free, second_is_free = first in self.unpaired, second in self.unpaired
+        if (first.is_patched and not first_is_free) or (second.is_patched and not second_is_free):
+            return IMPOSSIBLE
+        return 2 - int(first_is_free) - int(second_is_free)
 
     def with_pair(self, first: Value, second: Value) -> PushList:
         if self.price(first, second) < 0:
@@ -52,7 +63,7 @@ class PushList:
         pairs[pair_key(first, second)] = (first, second)
         unpaired.pop(first, None)
         unpaired.pop(second, None)
-        return PushList(pairs, unpaired)
+        return PushList(pairs, unpaired, self.constants)
 
 
 class PushLayout:

@@ -30,7 +30,7 @@ from asbru.isa.abi import PUSH_WORDS
 
 def choose_pushed(job: Job) -> None:
     job.pushed = _most_used(job.programs, job.pool)
-    job.push = PushList({}, dict.fromkeys(job.pushed))
+    job.push = PushList({}, dict.fromkeys(job.pushed), job.adds_words)
 
 
 def _most_used(programs: list[Program], pool: OperandPool) -> list[Value]:

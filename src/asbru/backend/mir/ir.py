@@ -20,6 +20,7 @@ HALF_PAIR: Final = 3  # nothing: it is two uniforms or constants, `Value.parts`,
 SPECIAL: Final = 4  # twice its place in `pool.SPECIALS`, plus 1 for the high word
 LATE: Final = 5  # a constant that emission completes, or -1 for a label
 IGNORED: Final = 6  # nothing: it stands where the instruction does not look
+HALF: Final = 7  # the byte offset of a 16-bit float uniform, which reads as a 32-bit float
 
 NO_MODIFIERS: Final[dict[str, str]] = {}
 NO_IMMEDIATES: Final[dict[str, int]] = {}
@@ -39,6 +40,7 @@ class Value:
         self.identity = identity  # Registers count up from 0, pooled words down from -1.
         self.buffer = 0
         self.parts: tuple[Value, Value] | None = None
+        self.is_patched = False  # It may be in the push list only once.
         self.definition: Instr | None = None
         self.uses = 0
         self.group: Group | None = None

@@ -185,8 +185,9 @@ class _Parser:
             return pool.integer(int(word, 16 if "x" in word else 10)).value
         if found := _FLOAT.fullmatch(word):
             return pool.real(float(found[1])).value
-        if found := re.fullmatch(rf"u(\d\d?)\[({_NUMBER})\]", word):
-            return pool.uniform(int(found[1]), int(found[2])).value
+        if found := re.fullmatch(rf"([uh])(\d\d?)\[({_NUMBER})\]", word):
+            make = pool.uniform if found[1] == "u" else pool.half
+            return make(int(found[2]), int(found[3])).value
         if found := re.fullmatch(r"halves\(([^ h]+) ([^ h]+)\)", word):
             return pool.half_pair(self.value(found[1]), self.value(found[2])).value
         if found := re.fullmatch(r"late\((0x[0-9a-f]{1,8})\)", word):

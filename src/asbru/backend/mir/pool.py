@@ -8,7 +8,18 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.backend.mir.ir import CONSTANT, HALF_PAIR, IGNORED, LATE, SPECIAL, UNIFORM, Source, Value
+from asbru.backend.contract import PATCHED_SYSVAL
+from asbru.backend.mir.ir import (
+    CONSTANT,
+    HALF,
+    HALF_PAIR,
+    IGNORED,
+    LATE,
+    SPECIAL,
+    UNIFORM,
+    Source,
+    Value,
+)
 from asbru.isa.metadata import Sysval
 from asbru.nir.floats import to_bits
 
@@ -34,6 +45,7 @@ class OperandPool:
         self.pilot_buffer = self.system_buffer + 1
         self.system_values: list[Sysval] = []
         self.half_pair_count = 0
+        self.has_halves = False
         self._system_rows: dict[tuple[str, int, int, bool, int], int] = {}
         self._interned: dict[tuple[int, int, int], Value] = {}
         self.zero = self.integer(0)
@@ -56,6 +68,14 @@ class OperandPool:
 
     def uniform(self, buffer: int, offset: int) -> Source:
         return Source(self._intern(UNIFORM, offset, buffer))
+
+    def half(self, buffer: int, offset: int) -> Source:
+        self.has_halves = True
+        return Source(self._intern(HALF, offset, buffer))
+
+    def word_with(self, half: Value) -> Source:
+        """A HALF as a lane of the word that holds it."""
+        return self.uniform(half.buffer, half.number & ~3).with_lane(f"h{half.number >> 1 & 1}")
 
     def special(self, number: int, word: int = 0) -> Source:
         return Source(self._intern(SPECIAL, 2 * number + word))
@@ -86,7 +106,10 @@ class OperandPool:
     def system(self, wanted: Sysval, count: int) -> list[Source]:
         """The first words of a system value."""
         offset = self.system_offset(wanted)
-        return [self.uniform(self.system_buffer, offset + 4 * word) for word in range(count)]
+        words = [self.uniform(self.system_buffer, offset + 4 * word) for word in range(count)]
+        for word in words:
+            word.value.is_patched = wanted.name == PATCHED_SYSVAL
+        return words
 
     def can_push(self, value: Value) -> bool:
         """The driver pushes only from the default block and from buffers of its own."""

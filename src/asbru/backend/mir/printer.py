@@ -7,6 +7,7 @@ from typing import Final
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import (
     CONSTANT,
+    HALF,
     LATE,
     REGISTER,
     SPECIAL,
@@ -87,8 +88,8 @@ def _value(value: Value, is_float: bool = False) -> str:
         return f"r{value.offset}" if value.is_physical else f"%{value.number}"
     if value.kind == CONSTANT:
         return _constant(value.number, is_float)
-    if value.kind == UNIFORM:
-        return f"u{value.buffer}[{value.number}]"
+    if value.kind == UNIFORM or value.kind == HALF:
+        return f"{'u' if value.kind == UNIFORM else 'h'}{value.buffer}[{value.number}]"
     if value.parts is not None:
         return f"halves({_value(value.parts[0], True)} {_value(value.parts[1], True)})"
     if value.kind == SPECIAL:

@@ -14,6 +14,7 @@ from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import (
     CONSTANT,
+    HALF,
     REGISTER,
     UNIFORM,
     Block,
@@ -32,7 +33,7 @@ from asbru.backend.narrow.pairing import (
 
 # How two values come to be the halves of one register.
 CONSTANTS: Final = 0  # embedded together
-UNIFORMS: Final = 1  # converted and pushed by the driver
+UNIFORMS: Final = 1  # converted by the driver, and pushed as one word
 TOGETHER: Final = 2  # they are already, perhaps the other way round
 CONVERT: Final = 3  # one conversion of two floats
 MERGE: Final = 4  # MKVEC, after converting whichever is still a float
@@ -64,6 +65,7 @@ class Widths:
     def __init__(self, pairing: Pairing, job: Job) -> None:
         self.units = pairing.units
         self.pairing = pairing
+        self.job = job
         self.target = job.target
         self.conversions: dict[int, Conversion] = {}
         self.total = 0
@@ -87,11 +89,26 @@ class Widths:
 
     def is_free(self, value: Value) -> bool:
         """Whether it can be had as a half with no instruction."""
-        return value.kind == CONSTANT or (value.kind == UNIFORM and value.buffer == 0)
+        if value.kind == UNIFORM:
+            return value.buffer == 0 and self.job.adds_words
+        return value.kind == CONSTANT or value.kind == HALF
+
+    def is_half(self, value: Value) -> bool:
+        """Whether it exists only in 16 bits."""
+        if value.kind == HALF:
+            return value not in self.job.optional_halves
+        return self.narrow_unit(value) is not None
 
     def route(self, low: Value, high: Value) -> int:
         if low.kind == CONSTANT and high.kind == CONSTANT:
             return CONSTANTS
+        if low.kind == HALF or high.kind == HALF:
+            is_word = (low.kind, low.buffer, low.number >> 2) == (
+                high.kind,
+                high.buffer,
+                high.number >> 2,
+            )
+            return UNIFORMS if is_word else MERGE
         if self.is_free(low) and self.is_free(high):
             return UNIFORMS
         if self.narrow_unit(low) is None or self.narrow_unit(high) is None:
@@ -123,7 +140,7 @@ class Widths:
             for index, src in enumerate(instr.srcs):
                 if unit.is_narrow and is_data_operand(instr, index):
                     continue
-                if self.narrow_unit(src.value) is not None and not self.target.widens(instr, index):
+                if self.is_half(src.value) and not self.target.widens(instr, index):
                     self.share(unit, operand_block(instr, index), _WIDEN, src.value, src.value)
                 elif _is_copied(instr, index, src.value):
                     unit.cost += tuning.INSTRUCTION_COST * operand_block(instr, index).weight

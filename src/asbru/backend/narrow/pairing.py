@@ -19,6 +19,7 @@ from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import count_uses, find_users
 from asbru.backend.mir.ir import (
     CONSTANT,
+    HALF,
     REGISTER,
     UNIFORM,
     Instr,
@@ -321,7 +322,7 @@ def _encodes_in_halves(instr: Instr) -> bool:
 
 def _fits_half(src: Source) -> bool:
     if src.value.kind != CONSTANT:
-        return src.value.kind in (REGISTER, UNIFORM)
+        return src.value.kind in (REGISTER, UNIFORM, HALF)
     size = abs(from_bits(src.value.number, 32))
     return size == 0 or _SMALLEST_HALF <= size <= _LARGEST_HALF
 

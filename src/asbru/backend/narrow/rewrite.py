@@ -18,6 +18,7 @@ from asbru.backend.mir import ops
 from asbru.backend.mir.dependences import restore_order
 from asbru.backend.mir.ir import (
     CONSTANT,
+    HALF,
     Block,
     Instr,
     Program,
@@ -65,6 +66,7 @@ class _Rewriter:
     def __init__(self, program: Program, job: Job, widths: Widths) -> None:
         self.program = program
         self.pool = job.pool
+        self.job = job
         self.target = job.target
         self.widths = widths
         self.made: dict[object, Instr] = {}
@@ -139,6 +141,11 @@ class _Rewriter:
 
     def half(self, value: Value) -> Source:
         """Any value as one half of a register."""
+        if value.kind == HALF:
+            if value in self.job.optional_halves:
+                uniform = self.job.optional_halves[value][0]
+                self.job.halved[uniform.offset] = uniform
+            return self.pool.word_with(value)
         if self.widths.narrow_unit(value) is not None:
             register, lane = self.widths.place(value)
             return Source(register, "h1" if lane == costs.HIGH else "h0")
@@ -163,6 +170,9 @@ class _Rewriter:
             if halves[0] | halves[1] << 16 == _NEGATIVE_ZEROS:
                 return pool.negative_zero
             return pool.integer(halves[0] | halves[1] << 16)
+        if low.kind == HALF:
+            half = self.half(low)
+            return half if low is high else half.with_lane("h10" if half.lane == "h1" else "")
         if route == costs.UNIFORMS and pool.half_pair_count < tuning.MOST_HALF_PAIRS:
             return pool.half_pair(low, high)
         operands = [Source(low), Source(high)]

@@ -29,7 +29,7 @@ from asbru.isa.metadata import Sysval
 
 
 def extract_pilot(job: Job) -> None:
-    if not job.settings.pilot:
+    if not job.settings.contract.runs_pilots:
         return
     program = Program("pilot")
     job.pilot_words = _Builder(Emitter(job, job.info.shader, program)).extract(job.programs)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import NO_MODIFIERS, Source
+from asbru.backend.mir.ir import NO_MODIFIERS, UNIFORM, Source
 from asbru.backend.mir.ops import Op
 from asbru.backend.mir.pool import ALL_ONES, ONE
 from asbru.backend.select import functions
@@ -114,6 +114,9 @@ def _float(e: Emitter, name: str, srcs: list[Source], bits: int, result_bits: in
     if name in _FLOAT:
         return _sized(e, _FLOAT[name][0], srcs, _FLOAT[name][1], bits)
     if name == "f2f32":
+        if first.value.kind == UNIFORM and first.lane:
+            half = e.pool.half(first.value.buffer, first.value.number + 2 * int(first.lane[1]))
+            return Source(half.value, "", first.neg, first.abs)
         return first  # Its readers widen it.
     if name in ("f2f16", "f2f16_rtz", "f2f16_rtne"):
         rounding = _TOWARD_ZERO if name == "f2f16_rtz" else NO_MODIFIERS

@@ -41,6 +41,7 @@ class Emitter:
     """
 
     def __init__(self, job: Job, shader: ir.Shader, program: Program) -> None:
+        self.job = job
         self.shader = shader
         self.info = job.info
         self.interface = job.info.interface

@@ -118,6 +118,16 @@ def store(e: Emitter, space: str, address: list[Source], data: list[Source], bit
     mark_write(message, SPACES[space][1]).bits = bits
 
 
+def _uniform(e: Emitter, buffer: int, offset: int) -> Source:
+    word = e.pool.uniform(buffer, offset)
+    if buffer or offset not in e.info.halvable:
+        return word
+    uniform, place = e.info.halvable[offset]
+    half = e.pool.half(0, place)
+    e.job.optional_halves[half.value] = (uniform, word.value)
+    return half
+
+
 def select_load(e: Emitter, instr: ir.Instr, space: str) -> list[Source]:
     """Words of a uniform buffer become operands. `lower.uniforms` loads those not pushed."""
     bits = instr.components * instr.bits
@@ -127,7 +137,7 @@ def select_load(e: Emitter, instr: ir.Instr, space: str) -> list[Source]:
         # An unrolled iteration that never runs may read past the block, and pushing always reads.
         end = _block_size(e, buffer)
         words = [
-            e.pool.uniform(buffer, at) if at < end else e.pool.zero
+            _uniform(e, buffer, at) if at < end else e.pool.zero
             for at in range(offset, offset + (bits + 7) // 8, 4)
         ]
     else:

@@ -36,9 +36,8 @@ def move_tables(shader: Shader, program: Linked) -> list[Shader]:
     finder = _TableFinder(shader)
     starts: dict[Variable, int] = {}
     for variable, words in finder.tables().items():
-        # Half of the block is left for what the back end adds.
-        start = program.interface.reserve(4 * len(words), 16, limits.UNIFORM_BLOCK_BYTES // 2)
-        if start is not None:
+        if default_block.size + 15 + 4 * len(words) <= limits.UNIFORM_BLOCK_BYTES:
+            start = program.interface.reserve(4 * len(words), 16)
             member = Uniform(f"table@{start}", "uint", 1, 1, start, len(words), 4, initial=words)
             default_block.members = [*default_block.members, member]
             starts[variable] = start

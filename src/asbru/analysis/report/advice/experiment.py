@@ -18,7 +18,6 @@ from asbru.nir.builder import Builder
 from asbru.nir.clone import clone_shader
 from asbru.nir.structure import first_block
 from asbru.passes.simplify.dead_code import remove_dead_code
-from asbru.source.interface import Block
 
 
 def place_of(instr: ir.Instr) -> Place:
@@ -78,23 +77,13 @@ class Experiment:
         return max(options, key=gain)
 
 
-def reserve_uniforms(draft: Compilation, size: int, alignment: int) -> int:
-    """The offset of new room at the end of the default block."""
-    blocks = draft.interface.uniform_blocks
-    if not blocks:
-        blocks.append(Block("", 0, 0))
-    offset = blocks[0].size + -blocks[0].size % alignment
-    blocks[0].size = offset + size
-    return offset
-
-
 def new_uniform(draft: Compilation, like: ir.Instr) -> ir.Instr:
     """A stand-in for a 32-bit scalar, which takes no work and no register."""
     body = draft.shaders[0].main.body
     builder = Builder(draft.shaders[0])
     builder.place(body, first_block(body), 0)
     builder.mediump = like.mediump
-    return builder.intrinsic("load_ubo", [0, reserve_uniforms(draft, 4, 4)], 1, 32, align_mul=4)
+    return builder.intrinsic("load_ubo", [0, draft.interface.reserve(4, 4)], 1, 32, align_mul=4)
 
 
 def is_word(instr: ir.Instr) -> bool:

@@ -11,7 +11,6 @@ from asbru.analysis.report.advice.experiment import (
     is_word,
     new_uniform,
     place_of,
-    reserve_uniforms,
 )
 from asbru.analysis.report.advice.gain import gain, is_worthwhile
 from asbru.analysis.report.labels import quoted
@@ -29,7 +28,7 @@ _VECTOR_BYTES: Final = 16
 
 def advise_on_uniform_arithmetic(experiment: Experiment) -> Iterator[Advice]:
     """A line with a large share of the saving gets advice of its own; the rest share one."""
-    if experiment.options.pilot:
+    if experiment.options.contract.runs_pilots:
         return
     work = Counter(place_of(instr) for instr in _uniform_arithmetic(experiment.shader))
     places = [place for place, _ in work.most_common()]
@@ -49,12 +48,12 @@ def advise_on_uniform_arithmetic(experiment: Experiment) -> Iterator[Advice]:
 
 def advise_on_uniform_blocks(experiment: Experiment) -> Iterator[Advice]:
     loads = [instr for instr in walk.instructions(experiment.shader) if _reads_block(instr)]
-    if experiment.options.pilot or not loads:
+    if experiment.options.contract.runs_pilots or not loads:
         return
     draft = experiment.draft()
     last_offsets = dict(sorted(map(_address, loads)))
     starts = {
-        index: reserve_uniforms(draft, last + _VECTOR_BYTES, _VECTOR_BYTES)
+        index: draft.interface.reserve(last + _VECTOR_BYTES, _VECTOR_BYTES)
         for index, last in last_offsets.items()
     }
 

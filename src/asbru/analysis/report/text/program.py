@@ -35,6 +35,7 @@ def report_text(
                 lines += [*annotated_source(report.file, shader.stage, part, sources), ""]
         lines += [*_properties(shader, report.core), ""]
         lines += _advice(shader, sources) if advised else []
+    lines += [*labels.driver_note(report), ""] if report.driver else []
     return lines
 
 

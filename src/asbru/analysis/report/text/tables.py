@@ -74,6 +74,7 @@ def summary_text(reports: list[Report], sort: str) -> list[str]:
         f"{sum(cost.occupancy_percent < 100 for cost in costs)} at half occupancy and "
         f"{sum(cost.spills > 0 for cost in costs)} with spills.",
     ]
+    notes += labels.driver_note(rows[0].report)
     if any(cost.longest_path is None for cost in costs):
         notes.append("+ counts a loop of unknown length once; see --loop-count.")
     if failed:
@@ -92,7 +93,7 @@ def across_gpus_text(reports: list[Report], loop_count: int | None) -> list[str]
             lines += [title(reports[0], shader.stage, part.name, core=""), ""]
             lines += [*columns(rows, "<" + ">" * len(reports)), ""]
             lines += note_lines(parts[0], loop_count)
-    return lines
+    return [*lines, *labels.driver_note(reports[0])]
 
 
 def _gpu_rows(stage: str, parts: list[Part]) -> list[list[str]]:
