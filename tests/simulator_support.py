@@ -3,6 +3,7 @@
 import numpy as np
 
 from asbru.compute import Kernel
+from asbru.execute.arrays import ZERO
 from asbru.execute.engine import FragmentBatch, Resources
 from asbru.execute.simulator.alu.variant import FloatMode
 from asbru.execute.simulator.bifrost.alu import operation_for
@@ -48,13 +49,13 @@ class Pixels:
         self.front_facing = np.ones(1, np.bool_)
         self.primitive_id = np.zeros(1, np.uint32)
 
-    def varying(self, index, component, offset=None, perspective=True):
+    def varying(self, index, component, offset=None, perspective=True, half=None):
         axis = component % 2
         centre = (self.x, self.y)[axis].astype(np.float32) + np.float32(0.5)
         return (centre if offset is None else centre + offset[axis]) / np.float32(8)
 
     def flat_varying(self, index, component):
-        return np.array([index % 256 * 10 + component], np.uint32)
+        return ZERO if index < 0 else np.array([index % 256 * 10 + component], np.uint32)
 
     def frag_z(self):
         return np.array([0.25], np.float32)

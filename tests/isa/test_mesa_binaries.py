@@ -24,14 +24,15 @@ COUNTED = (
     "threads",
     "preloads",
 )
+VALHALL_COUNTED = ("instructions", "cycles", "fma", "cvt", "sfu", "quadwords", "threads")
 
 
 class Capture(msgspec.Struct):
     shaders: list[Shader]
 
 
-def check_captures(shared, stride):
-    paths = sorted(shared.glob("*/*/*.g[57]2.json.gz"))[::stride]
+def check_captures(shared, core, stride):
+    paths = sorted(shared.glob(f"*/*/*.{core}.json.gz"))[::stride]
     captures = (msgspec.json.decode(gzip.decompress(p.read_bytes()), type=Capture) for p in paths)
     shaders = {shader.code: shader for capture in captures for shader in capture.shaders}
     for shader in shaders.values():
@@ -41,7 +42,7 @@ def check_captures(shared, stride):
         (again,) = asbru.assemble(text).shaders
         assert msgspec.structs.replace(again, stats=shader.stats) == shader
         for ours, theirs in zip(again.stats, shader.stats, strict=False):
-            for name in COUNTED:
+            for name in VALHALL_COUNTED if core == "g57" else COUNTED:
                 assert getattr(ours, name) == pytest.approx(getattr(theirs, name), abs=1e-5), name
     return len(shaders)
 
@@ -52,7 +53,9 @@ def check_corpus(shared, core, stride):
     shaders = {shader["code"]: shader for p in programs for shader in p.get("shaders", [])}
     for shader in shaders.values():
         code = bytes.fromhex(shader["code"])
-        assert asbru.assemble(asbru.disassemble(code)).shaders[0].machine_code() == code
+        text = asbru.disassemble(code, core=core)
+        assert ".bytes" not in text
+        assert asbru.assemble(text).shaders[0].machine_code() == code
         ends = [part["offset"] for part in shader["parts"][1:]] + [len(code)]
         for part, end in zip(shader["parts"], ends, strict=True):
             setting = Environment()
@@ -62,12 +65,13 @@ def check_corpus(shared, core, stride):
     return len(shaders)
 
 
+@pytest.mark.parametrize("core", ["g[57]2", "g57"])
 @pytest.mark.parametrize("stride", [131, pytest.param(7, marks=pytest.mark.slow)])
-def test_captured_shaders_are_legal_and_survive_a_round_trip(shared, stride):
-    assert check_captures(shared, stride) > 20
+def test_captured_shaders_are_legal_and_survive_a_round_trip(shared, core, stride):
+    assert check_captures(shared, core, stride) > 20
 
 
-@pytest.mark.parametrize("core", ["g52", "g72"])
+@pytest.mark.parametrize("core", ["g52", "g72", "g57"])
 @pytest.mark.parametrize("stride", [170, pytest.param(29, marks=pytest.mark.slow)])
 def test_corpus_binaries_are_legal_and_survive_a_round_trip(shared, core, stride):
     assert check_corpus(shared, core, stride) > 3

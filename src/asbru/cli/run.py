@@ -207,6 +207,10 @@ def _json_line(name: str, result: RunResult) -> dict[str, object]:
         pilot = {"pilot_tuples": result.pilot.tuples} if result.pilot.tuples else {}
         counts = {"tuples": result.executed.tuples, "clauses": result.executed.clauses}
         line["executed"] = counts | pilot
+    elif result.executed.instructions:
+        line["executed"] = {"instructions": result.executed.instructions} | (
+            {"pilot_instructions": result.pilot.instructions} if result.pilot.instructions else {}
+        )
     return line
 
 
@@ -216,7 +220,11 @@ def _text_line(name: str, result: RunResult) -> str:
         return f"{result.result}  {separator}{result.message}"
     counts = result.executed
     work = f": {counts.tuples:,} tuples in {counts.clauses:,} clauses" if counts.tuples else ""
-    pilot = f", and {result.pilot.tuples:,} tuples in pilots" if result.pilot.tuples else ""
+    work += f": {counts.instructions:,} instructions" if counts.instructions else ""
+    steps, name_of_steps = result.pilot.tuples, "tuples"
+    if result.pilot.instructions:
+        steps, name_of_steps = result.pilot.instructions, "instructions"
+    pilot = f", and {steps:,} {name_of_steps} in pilots" if steps else ""
     return f"{result.result}  {name}{work}{pilot}"
 
 

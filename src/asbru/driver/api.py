@@ -80,13 +80,13 @@ def assemble(text: str, core: str = "g52") -> Program:
     return assemble_text(decode_text(text.encode(errors="replace")), gpu=find_gpu(core))
 
 
-def disassemble(binary: Program | bytes) -> str:
-    """The text of a program, a container or bare code. It assembles to the same bytes."""
+def disassemble(binary: Program | bytes, core: str = "g52") -> str:
+    """The text of a program, a container or bare code for `core`. It assembles to those bytes."""
     from asbru.isa.listing import format_program, list_binary
 
     if isinstance(binary, Program):
         return format_program(binary)
-    return "\n".join(list_binary(binary, "", Options().gpu, check=False).lines)
+    return "\n".join(list_binary(binary, "", find_gpu(core), check=False).lines)
 
 
 def load(path: AnyPath) -> Program:

@@ -54,3 +54,11 @@ def collapsed(values: NDArray[_Element]) -> NDArray[_Element]:
 
 def float_words(*values: float) -> Words:
     return np.array(values, np.float32).view(np.uint32)
+
+
+def widened_half(words: Words, half: int | None) -> Words:
+    """The f16 in one half of each word, as an f32; with no `half`, the words themselves."""
+    if half is None:
+        return words
+    halves = (words >> 16 * half).astype(np.uint16).view(np.float16)
+    return halves.astype(np.float32).view(np.uint32)

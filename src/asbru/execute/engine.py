@@ -51,15 +51,20 @@ Triple = tuple[int, int, int]
 
 @dataclass(slots=True)
 class Counts:
-    """What each warp issued, summed over warps. The interpreter leaves these alone."""
+    """What each warp issued, summed over warps. The interpreter leaves these alone.
+
+    Bifrost issues tuples in clauses, and Valhall instructions.
+    """
 
     tuples: int = 0
     clauses: int = 0
     thread_instructions: int = 0
+    instructions: int = 0
 
     def add(self, other: Counts, warps: int = 1, threads: int = 1) -> None:
         self.tuples += other.tuples * warps
         self.clauses += other.clauses * warps
+        self.instructions += other.instructions * warps
         self.thread_instructions += other.thread_instructions * threads
 
 
@@ -132,6 +137,7 @@ class VertexBatch(Batch):
     vertex_id: Words
     instance_id: Words
     first_vertex: int = 0
+    draws_points: bool = False
     varyings: dict[int, list[Words]] = field(default_factory=dict)
     position: list[Words] | None = None
     clip_position: list[Words] | None = None
@@ -159,9 +165,11 @@ class VertexBatch(Batch):
         """Store 32-bit components from `component` on. The pipeline converts to the format."""
         self.varyings[index] = _stored(self.varyings.get(index), values, mask, component)
 
-    def store_position(self, values: Sequence[Words], mask: Mask = EVERY) -> None:
+    def store_position(
+        self, values: Sequence[Words], mask: Mask = EVERY, component: int = 0
+    ) -> None:
         """Store (x, y, z, 1/w) after the viewport transform. The pipeline snaps it."""
-        self.position = _stored(self.position, values, mask, 0)
+        self.position = _stored(self.position, values, mask, component)
 
     def store_clip_position(
         self, values: Sequence[Words], mask: Mask = EVERY, component: int = 0
@@ -202,8 +210,12 @@ class Fragments(Protocol):
         component: int,
         offset: tuple[Floats, Floats] | None = None,
         perspective: bool = True,
+        half: int | None = None,
     ) -> Floats:
-        """One interpolated component. Only the interpreter turns `perspective` off."""
+        """One interpolated component, or the f16 in one `half` of it.
+
+        Only the interpreter turns `perspective` off.
+        """
 
     def flat_varying(self, index: int, component: int) -> Words: ...
 

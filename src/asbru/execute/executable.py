@@ -36,6 +36,7 @@ class LoadedShader:
             machine.output_index("PSIZ") if machine else None,
             self.reads_framebuffer,
             self.early_fragment_tests,
+            machine.record_bytes if machine else None,
         )
 
 

@@ -19,7 +19,7 @@ from asbru.source.diagnostics import SourceError, whole_file
 from asbru.source.files import read_text
 from asbru.source.shader_test import ShaderTest
 
-_CAPTURE_SUFFIX: Final = re.compile(r"(\.g\d\d)?\.json(\.gz)?$", re.IGNORECASE)
+_CAPTURE_SUFFIX: Final = re.compile(r"(\.g\d{2,3}(ae)?)?\.json(\.gz)?$", re.IGNORECASE)
 
 
 def replay(
@@ -46,7 +46,7 @@ def data_files(path: Path, scene: Path | None) -> list[Path]:
 def find_captures(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    found = sorted(path.rglob("*.g[0-9][0-9].json*"))
+    found = sorted(path.rglob("*.g[0-9][0-9]*.json*"))
     if not found:
         raise SourceError("no captures in this folder", whole_file(str(path)))
     return found

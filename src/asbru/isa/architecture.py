@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from asbru.isa.environment import Environment, environment_of
@@ -49,6 +49,8 @@ class Architecture(ABC):
     step_name: ClassVar[str]
     code_title: ClassVar[tuple[str, str]]
     """A heading for a listing of steps, and a hint on how to read it."""
+    statistic_names: ClassVar[Mapping[str, str]] = {}
+    """What a capture calls the fields of `PartStatistics`, where that differs."""
 
     def __init__(self, gpu: Gpu) -> None:
         self.gpu = gpu

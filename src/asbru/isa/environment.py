@@ -18,6 +18,7 @@ class Environment:
         self.entry_waits = 1 << abi.DEPTH_SLOT | 1 << abi.COLOUR_SLOT
         self.push_words = abi.PUSH_WORDS
         self.keeps_helpers = True
+        self.merges_workgroups = False
 
     def absent_registers(self) -> int:
         return abi.ABSENT_IN_32_MODE if self.work_registers <= abi.HALF_REGISTERS else 0
@@ -32,6 +33,7 @@ def environment_of(shader: Shader, part: Part, gpu: Gpu) -> Environment:
     for preload in shader.message_preloads:
         environment.preloaded |= abi.register_range(preload.register & 63, 4)
     environment.keeps_helpers = shader.contains_barrier
+    environment.merges_workgroups = shader.cs is not None and shader.cs.allow_merging_workgroups
     environment.entry_waits = 0
     if shader.fs is not None and gpu.has_first_clause_waits:
         environment.entry_waits |= int(shader.fs.wait_6) << abi.DEPTH_SLOT

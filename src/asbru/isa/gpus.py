@@ -34,6 +34,7 @@ class Gpu:
         self.has_32_register_mode = self.arch >= 7
         self.has_message_preload = self.arch == 7
         self.has_first_clause_waits = self.arch == 7
+        self.has_typed_descriptors = self.arch < 9  # A conversion's names the registers' type too.
         self.restricts_t_swizzles = family != 0x60
 
     def __repr__(self) -> str:
@@ -56,7 +57,7 @@ G31: Final = Gpu("g31", 0x7093, 4, 512, _bifrost_rates(8, 2))
 G51: Final = Gpu("g51", 0x7090, 4, 768, _bifrost_rates(12, 2))
 G52: Final = Gpu("g52", 0x7212, 8, 768, _bifrost_rates(24, 2))
 G76: Final = Gpu("g76", 0x7211, 8, 768, _bifrost_rates(24, 2))
-G57: Final = Gpu("g57", 0x9091, 16, 1024, _valhall_rates(64, 8, 4))
+G57: Final = Gpu("g57", 0x9093, 16, 1024, _valhall_rates(64, 8, 4))
 G68: Final = Gpu("g68", 0x9004, 16, 1024, G57.rates)
 G77: Final = Gpu("g77", 0x9000, 16, 1024, G57.rates)
 G78: Final = Gpu("g78", 0x9002, 16, 1024, G57.rates)
@@ -71,7 +72,7 @@ KNOWN_GPUS: Final[tuple[Gpu, ...]] = BIFROST_GPUS + VALHALL_GPUS
 GPUS: Final[tuple[Gpu, ...]] = BIFROST_GPUS  # those that the compiler serves
 DEFAULT_GPU: Final = G52
 
-_SECOND_G57_ID: Final = 0x9093
+_SECOND_G57_ID: Final = 0x9091
 # From the G615 and G715 on, the encoding differs. Arm numbers each generation's tiers alike.
 _LATER_GPU: Final = re.compile(r"g(?P<tier>[679])(?:15|[2-9][05])|g1(?:-?(?:ultra|premium|pro))?")
 

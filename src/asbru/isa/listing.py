@@ -12,7 +12,7 @@ from asbru.isa.abi import ALL_REGISTERS, registers_in
 from asbru.isa.architecture import Architecture, architecture_of
 from asbru.isa.binary import Program, is_container, load_program
 from asbru.isa.environment import Environment
-from asbru.isa.gpus import Gpu
+from asbru.isa.gpus import DEFAULT_GPU, Gpu
 from asbru.isa.metadata import Shader
 from asbru.isa.syntax import TEXT_VERSION
 from asbru.source import limits
@@ -67,6 +67,7 @@ def list_binary(data: bytes, name: str, gpu: Gpu, check: bool) -> Disassembly:
     if len(data) > limits.CODE_BYTES:
         raise SourceError(f"more than {limits.CODE_BYTES >> 20} MiB of code", whole_file(name))
     result, architecture = Disassembly(), architecture_of(gpu)
+    result.lines += [f".core {gpu.name}", ""] * (gpu is not DEFAULT_GPU)
     result.add_code(architecture, data)
     for start, end in result.programs if check else []:
         broken = architecture.check(data[start:end], Environment())

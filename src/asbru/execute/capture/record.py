@@ -21,6 +21,7 @@ from asbru.execute.gl.sysvals import CENTRE_SAMPLE
 from asbru.execute.pipeline.state import Dispatch, Draw, Geometry
 from asbru.execute.resources import formats
 from asbru.execute.resources.textures import Sampler, Texture
+from asbru.isa.architecture import architecture_of
 from asbru.isa.gpus import gpu_with_id
 from asbru.source.diagnostics import SourceError
 
@@ -44,7 +45,8 @@ class Recorder:
         if {binary.stage for binary in binaries} not in ({"compute"}, {"vertex", "fragment"}):
             raise SourceError("only machine code of a whole program can be recorded")
         self._shaders = binaries
-        self.gpu = gpu_with_id(binaries[0].gpu_id).short_name
+        gpu = gpu_with_id(binaries[0].gpu_id)
+        self.gpu, self._statistic_names = gpu.short_name, architecture_of(gpu).statistic_names
         self._draws: list[schema.Draw | schema.Dispatch] = []
         self._blobs: dict[bytes, int] = {}
         self._resources: list[object] = []
@@ -58,7 +60,15 @@ class Recorder:
             self._draws.append(schema.Dispatch(command, writes, work.grid, work.local_size, stage))
             return
         geometry = work.geometry
-        sized = geometry.mode == "points" and work.vertex.point_size_output is not None
+        first, second = origins["vertex"].binary, origins["fragment"].binary
+        assert first is not None and second is not None
+        outputs = {each.slot: each.index for each in first.varyings_out}
+        varyings = [
+            schema.Varying(outputs[each.slot], each.index, each.format, _unless_none(each.offset))
+            for each in second.varyings_in
+            if each.slot in outputs and each.format != "none"
+        ]
+        sized = geometry.mode == "points" and first.vs is not None and first.vs.writes_point_size
         if sized and not work.program_point_size:
             raise Unsupported("recording gl_PointSize with GL_PROGRAM_POINT_SIZE off")
         vertex = self._stage("vertex", work.vertex.resources, origins)
@@ -77,7 +87,8 @@ class Recorder:
                 indices=None,
                 vertex=vertex,
                 fragment=fragment,
-                varyings=[schema.Varying(v.output, v.input, v.format) for v in work.links or []],
+                varyings=varyings,
+                varying_stride=_unless_none(_varying_stride(work)),
                 framebuffer=self._framebuffer(context, work),
                 viewport=schema.Viewport(work.raster.viewport.scale, work.raster.viewport.offset),
                 **{name: getattr(work.raster, name) for name in schema.RASTER_FIELDS},
@@ -96,6 +107,8 @@ class Recorder:
             for key in ("vs", "fs", "cs", "pilot", "debug"):
                 if shader[key] is None:  # The format leaves these out, rather than null.
                     del shader[key]
+            for stats in shader["stats"]:
+                stats.update({new: stats.pop(old) for old, new in self._statistic_names.items()})
         return gzip.compress(msgspec.json.encode(document), 6, mtime=0)
 
     def _stage(self, name: str, resources: Resources, every: dict[str, Origins]) -> schema.Stage:
@@ -182,6 +195,16 @@ class Recorder:
                 return number
         self._resources.append(owner)
         return len(self._resources)
+
+
+def _unless_none(number: int | None) -> int | msgspec.UnsetType:
+    return msgspec.UNSET if number is None else number
+
+
+def _varying_stride(draw: Draw) -> int | None:
+    """Without a varying program there is no record, whatever the fragment shader reads."""
+    written = draw.vertex.record_bytes
+    return written and max(written, draw.fragment.record_bytes or 0)
 
 
 def _table(

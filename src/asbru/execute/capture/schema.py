@@ -104,6 +104,7 @@ class Varying(Struct):
     output: int
     input: int
     format: str
+    offset: int | UnsetType | None = UNSET
 
 
 class Target(Struct):
@@ -164,6 +165,7 @@ class Draw(Struct, tag="draw", tag_field="type"):
     depth_func: Comparison = "less"
     depth_write: bool = False
     stencil_test: bool = False
+    varying_stride: int | UnsetType = UNSET
 
 
 class Dispatch(Struct, tag="dispatch", tag_field="type"):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Final
 
@@ -19,6 +19,7 @@ from asbru.execute.gl.uniforms import split_index
 from asbru.execute.pipeline.gpu import Gpu
 from asbru.execute.pipeline.state import Dispatch, Draw, Geometry, Link, Stage
 from asbru.execute.resources.textures import Image
+from asbru.execute.simulator.machine import Machine
 from asbru.isa import metadata
 from asbru.source import interface, slots, state
 from asbru.source.diagnostics import SourceError
@@ -26,6 +27,7 @@ from asbru.source.diagnostics import SourceError
 _DEFAULT_ATTRIBUTES: Final = {"gl_Color": [1, 1, 1, 1], "gl_Normal": [0, 0, 1, 1]}
 # The arrays of `draw rect` go to these names or, failing that, to this location.
 _ALIASES: Final = (("piglit_vertex", "gl_Vertex", 0), ("piglit_texcoord", "gl_MultiTexCoord0", 1))
+_UNCONVERTED: Final = "r32g32b32a32_uint"
 _SLOTS: Final = {slots.varying_name(slot): slot for slot in range(slots.FIRST_VARYING, 128)}
 
 
@@ -208,22 +210,31 @@ class CompiledDevice:
         return attributes
 
     def _links(self) -> list[Link] | None:
-        """Matches outputs to inputs. Machine code has its own order; all else goes by slot."""
-        vertex, fragment = (self._binary(name) for name in ("vertex", "fragment"))
+        """Stand-ins and the interpreter number varyings by slot; machine code has its own order."""
+        vertex, fragment = (self._machine(name) for name in ("vertex", "fragment"))
         if vertex is None and fragment is None:
             return None
-        outputs = {each.slot: each.index for each in vertex.varyings_out} if vertex else _SLOTS
+        outputs: Mapping[str, int | None] = _SLOTS
+        if vertex is not None:
+            outputs = {each.slot: vertex.varying_index(each) for each in vertex.shader.varyings_out}
+        inputs: list[tuple[str, int | None, str]]
         if fragment is None:
-            shared = [name for name in outputs if name in _SLOTS]
-            return [Link(outputs[name], _SLOTS[name], "r32g32b32a32_uint") for name in shared]
+            inputs = [(slot, index, _UNCONVERTED) for slot, index in _SLOTS.items()]
+        else:
+            converts = fragment.record_bytes is None
+            inputs = [
+                (each.slot, fragment.varying_index(each), each.format if converts else _UNCONVERTED)
+                for each in fragment.shader.varyings_in
+                if each.format != "none"
+            ]
         return [
-            Link(outputs[each.slot], each.index, each.format)
-            for each in fragment.varyings_in
-            if each.slot in outputs and each.format != "none"
+            Link(output, index, format)
+            for slot, index, format in inputs
+            if index is not None and (output := outputs.get(slot)) is not None
         ]
 
-    def _binary(self, stage: str) -> metadata.Shader | None:
-        return self._shaders[stage].binary if stage in self._shaders else None
+    def _machine(self, stage: str) -> Machine | None:
+        return self._shaders[stage].machine if stage in self._shaders else None
 
 
 def _kind(base: str) -> Kind:

@@ -15,6 +15,7 @@ from asbru.execute.gl.pilots import run_pilot
 from asbru.execute.pipeline.state import Framebuffer, Viewport
 from asbru.execute.resources import formats
 from asbru.isa import abi, metadata
+from asbru.isa.gpus import gpu_with_id
 from asbru.source import slots
 
 CENTRE_SAMPLE: Final[Bytes] = np.array([128, 128] * 32, np.uint16).view(np.uint8)
@@ -64,7 +65,7 @@ def complete(resources: Resources, shader: metadata.Shader, state: DriverState) 
         resources.blend_descriptors = dict.fromkeys(range(slots.RENDER_TARGETS), abi.BLEND_OFF)
         for target, surface in state.framebuffer.targets.items():
             registers = types.get(target, formats.kind(surface.format))
-            conversion = _conversion(surface.format, registers, shader.arch)
+            conversion = _conversion(surface.format, registers, shader)
             descriptor = conversion << 32 | target << 16 | _BLEND_OPAQUE_RGBA
             resources.blend_descriptors[target] = descriptor
 
@@ -107,7 +108,7 @@ def _sysval(
             if surface is None:
                 return []
             registers = formats.kind(surface.format)[0] + str(sysval.index >> 4 or 32)
-            return [_conversion(surface.format, registers, shader.arch)]
+            return [_conversion(surface.format, registers, shader)]
         case "MULTISAMPLED":  # Vulkan applies the sample mask even to a single sample.
             return [0xFFFF_FFFF * state.is_vulkan]
         case "VERTEX_INSTANCE_OFFSETS":
@@ -122,7 +123,9 @@ def _halves(address: int) -> list[int]:
     return [address & 0xFFFF_FFFF, address >> 32]
 
 
-def _conversion(format: str, registers: str, arch: int) -> int:
+def _conversion(format: str, registers: str, shader: metadata.Shader) -> int:
+    if not gpu_with_id(shader.gpu_id).has_typed_descriptors:
+        registers = abi.REGISTER_FORMATS[0]
     if registers not in abi.REGISTER_FORMATS:
         raise ExecutionError(f"'{registers}' is not a register format")
-    return abi.conversion_descriptor(registers, _FORMAT_CODES.get(format, _RGBA8_CODE), arch)
+    return abi.conversion_descriptor(registers, _FORMAT_CODES.get(format, _RGBA8_CODE), shader.arch)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from asbru.execute.arrays import COMPARISONS, ZERO, Floats, Mask, Words
+from asbru.execute.arrays import COMPARISONS, ZERO, Floats, Mask, Words, widened_half
 from asbru.execute.engine import FragmentBatch
 from asbru.execute.errors import ExecutionError
 from asbru.execute.pipeline.raster import Offset, Quads
@@ -19,7 +19,7 @@ class QuadInputs:
 
     def __init__(self, draw: Draw, quads: Quads, varyings: dict[int, list[Words]]) -> None:
         self._draw, self._quads, self._varyings = draw, quads, varyings
-        self._centres: dict[tuple[int, int], Floats] = {}
+        self._centres: dict[tuple[int, int, int | None], Floats] = {}
         self.x, self.y, self.covered = quads.x, quads.y, quads.covered
 
     @property
@@ -31,13 +31,21 @@ class QuadInputs:
         return self._quads.per_thread(self._quads.primitives.number.astype(np.uint32))
 
     def varying(
-        self, index: int, component: int, offset: Offset | None = None, perspective: bool = True
+        self,
+        index: int,
+        component: int,
+        offset: Offset | None = None,
+        perspective: bool = True,
+        half: int | None = None,
     ) -> Floats:
-        if offset is not None or not perspective:
-            return self._interpolate(index, component, offset, perspective)
-        if (index, component) not in self._centres:
-            self._centres[index, component] = self._interpolate(index, component, None, True)
-        return self._centres[index, component]
+        key, is_centre = (index, component, half), offset is None and perspective
+        if is_centre and key in self._centres:
+            return self._centres[key]
+        values = widened_half(self._vertex_values(index, component), half)
+        result = self._interpolate(values, offset, perspective)
+        if is_centre:
+            self._centres[key] = result
+        return result
 
     def flat_varying(self, index: int, component: int) -> Words:
         values = self._vertex_values(index, component)
@@ -66,11 +74,8 @@ class QuadInputs:
     def _vertex_values(self, index: int, component: int) -> Words:
         return self._varyings[index][component] if index in self._varyings else ZERO
 
-    def _interpolate(
-        self, index: int, component: int, offset: Offset | None, perspective: bool
-    ) -> Floats:
+    def _interpolate(self, values: Words, offset: Offset | None, perspective: bool) -> Floats:
         quads = self._quads
-        values = self._vertex_values(index, component)
         if len(values) == 1:
             return values.view(np.float32)
         corners = values[quads.primitives.vertices]

@@ -92,6 +92,7 @@ class Gpu:
             vertex_id=vertex + np.uint32(geometry.first_vertex),
             instance_id=collapsed(instance),
             first_vertex=geometry.first_vertex,
+            draws_points=geometry.mode == "points",
         )
         batch.watch = self._watch("vertex", [batch.vertex_id, instance])
         draw.vertex.program.run_vertex(batch)
@@ -167,7 +168,7 @@ def _point_size(draw: Draw, batch: VertexBatch) -> Floats | None:
 
 
 def _varyings(draw: Draw, batch: VertexBatch) -> dict[int, list[Words]]:
-    if draw.links is None:
+    if draw.links is None or None not in (draw.vertex.record_bytes, draw.fragment.record_bytes):
         return batch.varyings
     return {
         link.input: formats.convert(link.format, batch.varyings[link.output])

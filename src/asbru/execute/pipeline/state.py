@@ -100,6 +100,8 @@ class Stage:
     point_size_output: int | None = None
     reads_framebuffer: bool = False
     early_fragment_tests: bool = False
+    record_bytes: int | None = None
+    """Two stages that share a record pass their varyings as they are, whatever the links say."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -62,6 +62,8 @@ class Block:
     ends_helpers_after: bool = False
     branches: bool = False
     reconverges: bool = False
+    stays_converged: bool = False
+    """The code claims that no warp divides here, or meets lanes that it left behind."""
     synchronises: bool = False
     ends: bool = False
 

@@ -13,7 +13,7 @@ from asbru.execute.simulator.scheduler import Scheduler
 from asbru.execute.simulator.threads import Threads
 from asbru.execute.simulator.trace import TraceStep
 from asbru.isa.gpus import Gpu, gpu_with_id
-from asbru.isa.metadata import Shader
+from asbru.isa.metadata import Shader, Varying
 from asbru.source import limits
 from asbru.source.diagnostics import SourceError
 
@@ -26,6 +26,8 @@ class Machine(ABC):
 
     images_follow_attributes: ClassVar[bool]
     """Whether a vertex shader's images are numbered after its attributes, in one table."""
+    record_bytes: int | None = None
+    """How much of a vertex's record of varyings it uses; None where descriptors link varyings."""
 
     def __init__(self, shader: Shader, gpu: Gpu, step_limit: int) -> None:
         self.shader = shader
@@ -39,6 +41,10 @@ class Machine(ABC):
     @abstractmethod
     def output_index(self, slot: str) -> int | None:
         """The varying that holds POS or PSIZ, if that is stored as one."""
+
+    @abstractmethod
+    def varying_index(self, varying: Varying) -> int | None:
+        """The index by which the pipeline knows one of the shader's varyings."""
 
     def run_vertex(self, batch: VertexBatch) -> None:
         self._run(batch)
@@ -73,6 +79,10 @@ def machine_for(shader: Shader, step_limit: int = limits.SIMULATED_TUPLES) -> Ma
     gpu = gpu_with_id(shader.gpu_id)
     if gpu.arch != shader.arch:
         raise SourceError(f"the {shader.stage} shader's architecture is not its GPU's")
+    if gpu.architecture == "Valhall":
+        from asbru.execute.simulator.valhall.machine import ValhallMachine
+
+        return ValhallMachine(shader, gpu, step_limit)
     from asbru.execute.simulator.bifrost.machine import BifrostMachine
 
     return BifrostMachine(shader, gpu, step_limit)

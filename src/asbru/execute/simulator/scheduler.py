@@ -25,6 +25,7 @@ from asbru.isa.abi import REGISTERS
 
 # A larger batch gets fewer steps, so that an endless loop is stopped about as soon.
 _THREADS_AT_FULL_LIMIT: Final = 1 << 14
+_LANES_WAIT: Final = "other lanes of the warp wait at the next instruction"
 
 
 class Scheduler:
@@ -144,7 +145,10 @@ class Scheduler:
         following = block.following
         queue = self._at_barrier if block.synchronises else self._ready
         if block.branches:
-            self._branch(group, following, queue)
+            self._branch(block, group, queue)
+        elif block.stays_converged and following in queue and not block.synchronises:
+            self._check_apart(block, group.mask, queue[following].mask, _LANES_WAIT)
+            _enqueue(queue, following, group)
         elif block.synchronises or (self._ready and block.reconverges):
             _enqueue(queue, following, group)
         else:
@@ -152,10 +156,15 @@ class Scheduler:
             return group
         return None
 
-    def _branch(self, group: Group, following: int, queue: dict[int, Group]) -> None:
-        threads = self._threads
+    def _branch(self, block: Block, group: Group, queue: dict[int, Group]) -> None:
+        threads, following = self._threads, block.following
         condition, target = threads.branch
         taken, stays = _divide(group.mask, condition)
+        if block.stays_converged and stays is not None:
+            if taken is not None:
+                self._check_apart(block, stays, taken, "the branch divides the warp")
+            if following in queue:
+                self._check_apart(block, stays, queue[following].mask, _LANES_WAIT)
         if taken is not None:
             threads.require(target.causes(), "the target of the branch", taken)
             for address, lanes in threads.distinct(target.bits(), taken):
@@ -164,6 +173,14 @@ class Scheduler:
                     _enqueue(queue, offset, group if lanes is group.mask else group.subset(lanes))
         if stays is not None:
             _enqueue(queue, following, group if stays is group.mask else group.subset(stays))
+
+    def _check_apart(self, block: Block, lanes: Mask, others: Mask, reason: str) -> None:
+        """Lanes of different warps may part and meet here freely, but not those of one warp."""
+        threads = self._threads
+        shared = threads.by_warp(others).any(axis=1).repeat(threads.warp_size)[: threads.count]
+        self._step = block.steps[-1]
+        threads.forbid(shared, f"missing reconvergence: {reason}", lanes)
+        self._step = None
 
 
 def _divide(mask: Mask, condition: Mask) -> tuple[Mask | None, Mask | None]:

@@ -21,7 +21,9 @@ class Reason(IntEnum):
     BARYCENTRICS = 9
     PASSTHROUGH = 10
     LATENCY = 11
-    NOT_WAITED = 12
+    VARYING = 12
+    LAST_USE = 13
+    NOT_WAITED = 14
 
 
 _TEXTS: Final = {
@@ -36,6 +38,8 @@ _TEXTS: Final = {
     Reason.BARYCENTRICS: "{place} retrieves barycentrics that are not stored",
     Reason.PASSTHROUGH: "{place} reads a passthrough that carries no result",
     Reason.LATENCY: "{place} reads r{register} through a port in the tuple after its write",
+    Reason.VARYING: "it comes from a varying that the vertex shader stored undefined",
+    Reason.LAST_USE: "r{register} is read after {place} marked its last use",
     Reason.NOT_WAITED: "missing wait: r{register} is read while the message in {place} "
     "may still be writing it",
 }

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from asbru.isa.architecture import Architecture, Assembler, ListedProgram
 from asbru.isa.environment import Environment
@@ -17,6 +18,7 @@ class Valhall(Architecture):
     word_bytes = WORD_BYTES
     step_name = "instruction"
     code_title = "Instructions", "^ marks the last use of a register, @ a message's registers"
+    statistic_names: ClassVar[Mapping[str, str]] = {"vary": "v", "texture": "t", "ldst": "ls"}
 
     def assembler(self) -> Assembler:
         from asbru.isa.valhall.text.assemble import ValhallAssembler

@@ -42,7 +42,7 @@ def calls_blend_shader(program: list[Instruction], index: int) -> bool:
 
 
 def destinations(program: list[Instruction], index: int) -> list[int]:
-    """Where control may go next, except by a computed branch."""
+    """Where control may go next. A computed branch counts as going to the next instruction."""
     instruction, following = program[index], index + 1
     if instruction.form.name == "BLEND":  # With a blend shader, it ignores its flow and its target.
         skipped = 0 if instruction.flow == END else instruction.immediates["target"]
@@ -54,5 +54,6 @@ def destinations(program: list[Instruction], index: int) -> list[int]:
     if calls_blend_shader(program, index):
         return [] if program[index - 2].flow == END else [following]
     target = branch_target(program, index)
-    taken = [] if target is None else [target]
-    return taken if instruction.always_branches() or target == following else [following, *taken]
+    if target is None:
+        return [following] if following < len(program) or not instruction.always_branches() else []
+    return [target] if instruction.always_branches() or target == following else [following, target]

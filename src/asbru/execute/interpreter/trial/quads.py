@@ -8,7 +8,7 @@ from typing import Final
 
 import numpy as np
 
-from asbru.execute.arrays import ZERO, Floats, Kind, Words
+from asbru.execute.arrays import ZERO, Floats, Kind, Words, widened_half
 
 _WINDOWS: Final = ((16, 8), (16, 8), (4, 4), (256, 128))
 _HELPER_SHARE: Final = 0.06
@@ -68,8 +68,9 @@ class GivenFragments:
         component: int,
         offset: tuple[Floats, Floats] | None = None,
         perspective: bool = True,
+        half: int | None = None,
     ) -> Floats:
-        return self._moved(self._values(index, component, flat=False).view(np.float32), offset)
+        return self._moved(self._values(index, component, False, half).view(np.float32), offset)
 
     def flat_varying(self, index: int, component: int) -> Words:
         return self._values(index, component, flat=True)
@@ -89,8 +90,9 @@ class GivenFragments:
             return list((numbers / 64).astype(np.float32).view(np.uint32))
         return list(numbers.astype(np.uint32))
 
-    def _values(self, index: int, component: int, flat: bool) -> Words:
+    def _values(self, index: int, component: int, flat: bool, half: int | None = None) -> Words:
         values = self.varyings[index][component] if index in self.varyings else ZERO
+        values = widened_half(values, half)
         return spread_over_quads(values, self.seed, flat) if self.per_vertex else values
 
     def _moved(self, centres: Floats, offset: tuple[Floats, Floats] | None) -> Floats:

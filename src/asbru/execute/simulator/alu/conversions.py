@@ -47,10 +47,11 @@ def _gather_halves(variant: Variant) -> Operation:
 def _narrow(variant: Variant) -> Operation:
     first, second = (lane_input(variant, operand, 0, "f32").read for operand in (0, 1))
     make = half_maker(variant, "f16")
+    alike = all(variant[f"{name}0"] == variant[f"{name}1"] for name in ("abs", "neg"))
 
     def operation(a: Word, b: Word) -> Word:
         low = make(first(a))
-        high = low if a is b else make(second(b))
+        high = low if a is b and alike else make(second(b))
         return Word(None, (low, high), make_taint(a.causes(), b.causes()))
 
     return operation

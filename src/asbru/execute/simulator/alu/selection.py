@@ -40,7 +40,7 @@ def _total_order(x: Array) -> Array:
     return key
 
 
-_COMPARISONS: Final[dict[str, Function]] = {
+COMPARISONS: Final[dict[str, Function]] = {
     "eq": np.equal,
     "ne": np.not_equal,
     "gt": np.greater,
@@ -53,17 +53,21 @@ _COMPARISONS: Final[dict[str, Function]] = {
 _FLOAT_ONE: Final = {16: 0x3C00, 32: 0x3F80_0000}
 
 
+def true_value(variant: Variant) -> np.unsignedinteger:
+    truths = {"i1": 1, "m1": (1 << variant.bits) - 1, "f1": _FLOAT_ONE.get(variant.bits, 0)}
+    true: np.unsignedinteger = DTYPES[f"u{variant.bits}"].type(truths[variant["result_type"]])
+    return true
+
+
 @OPERATIONS.define("FCMP", "ICMP")
 def _compare(variant: Variant) -> Operation:
-    holds, raw = _COMPARISONS[variant["cmpf"]], f"u{variant.bits}"
-    truths = {"i1": 1, "m1": (1 << variant.bits) - 1, "f1": _FLOAT_ONE.get(variant.bits, 0)}
-    true = DTYPES[raw].type(truths[variant["result_type"]])
+    holds, raw, true = COMPARISONS[variant["cmpf"]], f"u{variant.bits}", true_value(variant)
     return lanewise(variant, lambda a, b: holds(a, b) * true, [variant.type] * 2, raw)
 
 
 def comparison(variant: Variant, lane: int = 0) -> Test:
     """Operand 0 `cmpf` operand 1, as CSEL, DISCARD and the branches test it."""
-    holds = _COMPARISONS[variant["cmpf"]]
+    holds = COMPARISONS[variant["cmpf"]]
     inputs = left, right = [lane_input(variant, operand, lane, variant.type) for operand in (0, 1)]
     return lambda *words: (
         holds(left.read(words[0]), right.read(words[1])),

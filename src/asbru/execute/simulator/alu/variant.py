@@ -46,7 +46,7 @@ class Variant:
         self.kind, self.bits = element[0], int(element[1:])
 
     def __hash__(self) -> int:
-        return hash((self.name, self.mode, *self.modifiers.values()))
+        return hash((self.name, self.mode, *self.modifiers.items()))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variant) and all(

@@ -26,7 +26,7 @@ from asbru.isa.bifrost.rules.legality import check_program
 from asbru.isa.bifrost.text.syntax import SPECIAL_NAMES, label_at
 from asbru.isa.environment import environment_of
 from asbru.isa.gpus import Gpu
-from asbru.isa.metadata import MessagePreload, Part, Shader
+from asbru.isa.metadata import MessagePreload, Part, Shader, Varying
 
 _SHOWN_BY_RUNNING: Final = (
     Rule.WRITE_LATENCY,
@@ -51,6 +51,9 @@ class BifrostMachine(Machine):
 
     def output_index(self, slot: str) -> int | None:
         return next((each.index for each in self.shader.varyings_out if each.slot == slot), None)
+
+    def varying_index(self, varying: Varying) -> int | None:
+        return varying.index
 
 
 class _Clauses(Code):

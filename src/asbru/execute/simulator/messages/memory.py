@@ -39,6 +39,14 @@ ATOMICS: Final = {
     "axchg": "xchg",
 }
 """The operation of `Memory.atomic` for each modifier."""
+_WIDE_ATOMICS: Final[dict[str, np.ufunc]] = {
+    "iadd": np.add,
+    **dict.fromkeys(("imin", "umin"), np.minimum),
+    **dict.fromkeys(("imax", "umax"), np.maximum),
+    "iand": np.bitwise_and,
+    "ior": np.bitwise_or,
+    "ixor": np.bitwise_xor,
+}
 
 
 def global_address(low: Word, high: Word) -> Array:
@@ -141,9 +149,14 @@ def atomic(
 
 
 def atomic_wide(
-    threads: Threads, site: Site, access: Access, new: list[Word], expected: list[Word]
+    threads: Threads,
+    site: Site,
+    access: Access,
+    new: list[Word],
+    expected: list[Word],
+    operation: str = "xchg",
 ) -> list[Word]:
-    """A 64-bit exchange, in rounds in which no two lanes share an address."""
+    """A 64-bit atomic, in rounds in which no two lanes share an address."""
     threads.require(causes_of(*new, *expected), "the atomic's operand")
     waiting = np.broadcast_to(threads.effective(), threads.count).copy()
     addresses = np.broadcast_to(access.addresses, threads.count)
@@ -157,5 +170,13 @@ def atomic_wide(
         for word, wanted in zip(found, expected, strict=False):
             turn &= word.bits() == wanted.bits()
         if turn.any():
-            store(threads, access, new, turn)
+            store(threads, access, _updated(operation, found, new), turn)
     return old
+
+
+def _updated(operation: str, old: list[Word], operand: list[Word]) -> list[Word]:
+    if operation not in _WIDE_ATOMICS:
+        return operand
+    dtype = np.int64 if operation in ("imin", "imax") else np.uint64
+    a, b = (global_address(*pair).view(dtype) for pair in (old, operand))
+    return address_words(_WIDE_ATOMICS[operation](a, b))

@@ -16,6 +16,7 @@ from __future__ import annotations
 from heapq import heappop, heappush
 
 from asbru.isa import abi
+from asbru.isa.environment import Environment
 from asbru.isa.valhall.errors import Rule, ValhallError
 from asbru.isa.valhall.flow import END, RECONVERGE
 from asbru.isa.valhall.graph import Graph, branch_target
@@ -30,7 +31,7 @@ def _differs_by_nature(instruction: Instruction) -> bool:
     return any(source.special_name() == "lane_id" for source in instruction.sources)
 
 
-def differing_registers(graph: Graph, stage: str) -> list[int]:
+def _differing_registers(graph: Graph, environment: Environment) -> list[int]:
     """Before each instruction, the registers whose value may differ between a warp's lanes."""
     program = graph.program
     by_nature = [_differs_by_nature(instruction) for instruction in program]
@@ -41,15 +42,28 @@ def differing_registers(graph: Graph, stage: str) -> list[int]:
             return differing | graph.writes[index]
         return differing & ~graph.definitions[index]
 
-    uniform = abi.register_range(abi.GROUP_ID, 3) if stage in ("compute", "") else 0
+    one_workgroup = environment.stage in ("compute", "") and not environment.merges_workgroups
+    uniform = abi.register_range(abi.GROUP_ID, 3) if one_workgroup else 0
     return graph.forward(abi.PRELOADABLE & ~uniform, transfer)
 
 
-def check_reconvergence(graph: Graph, stage: str) -> list[ValhallError]:
-    program = graph.program
-    if not any(instruction.form.name == "BRANCHZ" for instruction in program):
+def dividing_branches(graph: Graph, environment: Environment) -> dict[int, int]:
+    """The target of each branch that may divide a warp."""
+    targets = [branch_target(graph.program, index) for index in range(len(graph.program))]
+    if all(target is None for target in targets):
+        return {}
+    differing = _differing_registers(graph, environment)
+    return {
+        index: target
+        for index, target in enumerate(targets)
+        if target is not None and differing[index] & graph.reads[index]
+    }
+
+
+def check_reconvergence(graph: Graph, dividing: dict[int, int]) -> list[ValhallError]:
+    if not dividing:
         return []
-    differing, reachable = differing_registers(graph, stage), graph.reachable()
+    program, reachable = graph.program, graph.reachable()
     parked: list[int] = []
     errors = []
     for index, instruction in enumerate(program):
@@ -61,7 +75,7 @@ def check_reconvergence(graph: Graph, stage: str) -> list[ValhallError]:
         if index + 1 in graph.successors[index] and parked and parked[0] == index + 1:
             reason = "divergent lanes may be waiting at the next instruction"
         if target is not None and target in graph.successors[index]:
-            if differing[index] & graph.reads[index]:
+            if index in dividing:
                 reason = "this branch may divide the warp"
                 heappush(parked, target)
             elif parked and parked[0] <= target:

@@ -49,14 +49,15 @@ def _check_helpers(graph: Graph, environment: Environment) -> list[ValhallError]
         ending = [index for index, each in enumerate(program) if each.flow == DISCARD]
         return [ValhallError(reason, Rule.HELPER_LANES, index) for index in ending]
     needs = [needs_helpers(instruction) for instruction in program]
-    if True not in needs:
+    if True not in needs and not any(each.has("skip") for each in program):
         return []
-    if not environment.keeps_helpers:
+    if True in needs and not environment.keeps_helpers:
         reason = "this needs helper lanes, so the shader must set `contains_barrier`"
         errors.append(ValhallError(reason, Rule.HELPERS_DECLARED, needs.index(True)))
 
     def wanted_before(index: int, wanted: int) -> int:
-        if needs[index] or wanted & graph.writes[index]:
+        wanted = 0 if program[index].flow == DISCARD else wanted
+        if needs[index] or program[index].form.is_branch or wanted & graph.writes[index]:
             return wanted & ~graph.definitions[index] | graph.reads[index]
         return wanted
 
@@ -66,7 +67,8 @@ def _check_helpers(graph: Graph, environment: Environment) -> list[ValhallError]
         if instruction.flow == DISCARD and needed_later[index]:
             reason = "`discard` ends the helper lanes that a later instruction needs"
             errors.append(ValhallError(reason, Rule.HELPER_LANES, index))
-        if instruction.has("skip") and wanted_after[index] & graph.writes[index]:
+        is_wanted = wanted_after[index] & graph.writes[index] and instruction.flow != DISCARD
+        if instruction.has("skip") and is_wanted:
             reason = "`skip` gives helper lanes no result, but a later instruction needs theirs"
             errors.append(ValhallError(reason, Rule.SKIP, index))
     return errors

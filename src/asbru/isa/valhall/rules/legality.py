@@ -10,11 +10,11 @@ from asbru.isa.valhall.errors import Rule, ValhallError
 from asbru.isa.valhall.flow import WAIT_RESOURCE
 from asbru.isa.valhall.graph import Graph, branch_target
 from asbru.isa.valhall.instruction import UNIFORM, Instruction
-from asbru.isa.valhall.rules.divergence import check_reconvergence
+from asbru.isa.valhall.rules.divergence import check_reconvergence, dividing_branches
 from asbru.isa.valhall.rules.fragments import check_fragment_rules
 from asbru.isa.valhall.rules.operands import operand_error
 from asbru.isa.valhall.rules.registers import check_registers
-from asbru.isa.valhall.rules.waits import check_waits
+from asbru.isa.valhall.rules.waits import check_waits, check_weights
 
 
 def check_code(code: bytes, gpu: Gpu, environment: Environment) -> list[ValhallError]:
@@ -55,7 +55,8 @@ def check_program(
             errors.append(error)
     graph = Graph(program)
     errors += _check_ends(graph) + check_waits(graph) + check_registers(graph, environment)
-    errors += check_reconvergence(graph, environment.stage)
+    dividing = dividing_branches(graph, environment)
+    errors += check_reconvergence(graph, dividing) + check_weights(graph, dividing)
     errors += check_fragment_rules(graph, environment)
     return sorted(errors, key=lambda error: error.index)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.isa.abi import ALL_REGISTERS, BARRIER_SLOT, REGISTERS, lowest_register
+from asbru.isa.dataflow import FlowGraph
 from asbru.isa.valhall.errors import Rule, ValhallError
 from asbru.isa.valhall.flow import MESSAGE_SLOTS, RECONVERGE, WAIT_ALL, slots_waited
 from asbru.isa.valhall.graph import Graph
@@ -86,7 +87,7 @@ def check_waits(graph: Graph) -> list[ValhallError]:
             errors.append(ValhallError(reason, Rule.VARYING_AT_BRANCH, index))
         if instruction.form.is_message:
             errors += _check_message(instruction, index, flying)
-    return errors + _check_weights(graph) + _check_memory_order(graph)
+    return errors + _check_memory_order(graph)
 
 
 def _check_message(instruction: Instruction, index: int, flying: int) -> list[ValhallError]:
@@ -103,12 +104,19 @@ def _check_message(instruction: Instruction, index: int, flying: int) -> list[Va
     return errors
 
 
-def _check_weights(graph: Graph) -> list[ValhallError]:
+def check_weights(graph: Graph, dividing: dict[int, int]) -> list[ValhallError]:
+    """The weights belong to the quad: they also pass from one side of an `if` to the other."""
     updates = [weights_update(instruction) for instruction in graph.program]
     if "retrieve" not in updates:
         return []
     effects = {"store": 0, "clobber": 1}
-    lost = graph.forward(1, lambda index, state: effects.get(updates[index], state))
+    edges = [each.copy() for each in graph.successors]
+    for index, target in dividing.items():
+        if index < target < len(edges):
+            edges[target - 1].append(target)
+    lost = FlowGraph(edges, [], []).forward(
+        1, lambda index, state: effects.get(updates[index], state)
+    )
     reason = "on some path, no load has stored the interpolation weights that this one retrieves"
     return [
         ValhallError(reason, Rule.VARYING_ORDER, index)

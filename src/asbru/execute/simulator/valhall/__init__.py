@@ -1,0 +1,1 @@
+"""Valhall in the simulator: what differs from the shared arithmetic, messages and scheduler."""
