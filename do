@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """Set asbru up inside this checkout and use it. Only Python 3.11 or later is needed.
 
-  ./do demo          compile an example, print its report and write its picture
+  ./do demo          print an example's report, and write its page and its picture
   ./do test [ARGS]   run the tests; ARGS go to pytest
   ./do asbru ARGS    run asbru
   ./do develop       only make .venv, which has the sources (editable) and the development tools
 
-`demo` and `asbru` use a build in build/env, which is renewed when the sources change. With a C
-compiler it takes some minutes and runs faster; ASBRU_BUILD=pure takes seconds.
+`demo` runs the sources as they are. `asbru` uses a build in build/env, which is renewed when they
+change. With a C compiler that takes some minutes and runs faster; ASBRU_BUILD=pure takes seconds.
+On Windows, write `py do` for `./do`.
 """
 
 from __future__ import annotations
@@ -19,13 +20,18 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 DEVELOPMENT = ROOT / ".venv"
+DEMO = ROOT / "build" / "demo"
 BUILT = ROOT / "build" / "env"
 EXAMPLE = "examples/demo.shader_test"
 PICTURE = "out/demo.png"
+PAGE = "out/demo.html"
+SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
+PATIENCE_SECONDS = 15
 
 
 def run(*command: str | Path, cwd: Path = ROOT, quiet: bool = False) -> None:
@@ -54,54 +60,73 @@ def fetch_pip(scratch: Path) -> Path:
     return next(scratch.rglob("pip-*.whl"))
 
 
-def install(environment: Path, *requirements: str | Path) -> None:
-    python = environment / "bin" / "python"
-    if not python.exists():
+def pip_for(environment: Path) -> list[str | Path]:
+    """A command that installs into the environment: uv, this Python's pip, or one put there."""
+    python = environment / SCRIPTS / "python"
+    if not (environment / "pyvenv.cfg").exists():
         run(sys.executable, "-m", "venv", "--without-pip", environment, quiet=True)
     if uv := shutil.which("uv"):
-        run(uv, "pip", "install", "-q", "-p", python, "--reinstall-package", "asbru", *requirements)
-        return
-    if not (environment / "bin" / "pip3").exists():
+        return [uv, "pip", "install", "-q", "-p", environment, "--reinstall-package", "asbru"]
+    options = ["install", "-q", "--disable-pip-version-check", "--no-compile"]
+    if importlib.util.find_spec("pip"):
+        return [sys.executable, "-m", "pip", "--python", environment, *options]
+    if not shutil.which("pip3", path=environment / SCRIPTS):
         if importlib.util.find_spec("ensurepip"):
             run(python, "-m", "ensurepip", quiet=True)
         else:
             with tempfile.TemporaryDirectory() as scratch:
                 wheel = fetch_pip(Path(scratch))
                 run(python, wheel / "pip", "install", "-q", "--no-index", wheel, quiet=True)
-    run(
-        python,
-        "-m",
-        "pip",
-        "install",
-        "-q",
-        "--disable-pip-version-check",
-        *requirements,
-        quiet=True,
-    )
+    return [python, "-m", "pip", *options]
 
 
-def ensure(environment: Path, inputs: list[Path], *requirements: str | Path) -> Path:
+def install(environment: Path, task: str, *requirements: str | Path) -> None:
+    print(f"Setting up {environment.relative_to(ROOT)}: {task} ...", file=sys.stderr)
+    command, start = [*pip_for(environment), *requirements], time.monotonic()
+    with subprocess.Popen(command, cwd=ROOT, stdout=sys.stderr) as installer:
+        while installer.returncode is None:
+            try:
+                installer.wait(PATIENCE_SECONDS)
+            except subprocess.TimeoutExpired:
+                print(f"  still at it, after {time.monotonic() - start:.0f} s", file=sys.stderr)
+    if installer.returncode:
+        sys.exit(installer.returncode)
+
+
+def ensure(environment: Path, task: str, inputs: list[Path], *requirements: str | Path) -> Path:
     """Install, unless the same inputs were installed last time. Gives the folder of commands."""
     digest = hashlib.sha256(os.environ.get("ASBRU_BUILD", "").encode() + bytes(ROOT))
     for path in [ROOT / "pyproject.toml", ROOT / "setup.py", *inputs]:
         digest.update(bytes(path) + path.read_bytes())
     stamp = environment / "installed.sha256"
     if not stamp.exists() or stamp.read_text() != digest.hexdigest():
-        print(f"Setting up {environment.relative_to(ROOT)} ...", file=sys.stderr)
         for stale in ROOT.glob("build/lib*"):  # setuptools would pack files that have since gone
             shutil.rmtree(stale)
-        install(environment, *requirements)
+        install(environment, task, *requirements)
         stamp.write_text(digest.hexdigest())
-    return environment / "bin"
+    return environment / SCRIPTS
 
 
 def development() -> Path:
-    return ensure(DEVELOPMENT, [], "--editable", f"{ROOT}[dev]")
+    return ensure(DEVELOPMENT, "installing the tools", [], "--editable", f"{ROOT}[dev]")
 
 
 def built() -> Path:
     files = sorted((ROOT / "src" / "asbru").rglob("*"))
-    return ensure(BUILT, [f for f in files if f.is_file() and f.suffix != ".pyc"], ROOT)
+    sources = [path for path in files if path.is_file() and path.suffix != ".pyc"]
+    task = "building asbru, which takes minutes with a C compiler unless ASBRU_BUILD=pure"
+    return ensure(BUILT, task, sources, ROOT)
+
+
+def demo() -> None:
+    asbru = ensure(DEMO, "installing NumPy and five smaller libraries", [], "-e", ROOT) / "asbru"
+    (ROOT / PICTURE).parent.mkdir(exist_ok=True)
+    run(asbru, "report", EXAMPLE)
+    print("Drawing it on the simulator, and writing the report as a page ...", flush=True)
+    run(asbru, "run", EXAMPLE, "--png", PICTURE)
+    run(asbru, "report", EXAMPLE, "--format", "html", "--no-advice", "-o", PAGE)
+    print(f"The picture is {PICTURE}, and the page is {PAGE}.")
+    print(f"Try your own shader: {asbru.relative_to(ROOT)} report FILE --lines")
 
 
 def main(arguments: list[str]) -> None:
@@ -109,15 +134,13 @@ def main(arguments: list[str]) -> None:
         sys.exit("do: asbru needs Python 3.11 or later")
     action, rest = arguments[0] if arguments else "", arguments[1:]
     if action == "demo" and not rest:
-        asbru = built() / "asbru"
-        (ROOT / PICTURE).parent.mkdir(exist_ok=True)
-        run(asbru, "report", EXAMPLE)
-        run(asbru, "run", EXAMPLE, "--png", PICTURE)
-        print(f"The picture is in {PICTURE}")
+        demo()
     elif action == "test":
         run(development() / "pytest", "-q", "-n", "auto", *rest)
     elif action == "asbru":
         asbru = built() / "asbru"
+        if sys.platform == "win32":  # There `exec` would return to the shell at once.
+            sys.exit(subprocess.call([asbru, *rest]))
         os.execv(asbru, [asbru, *rest])
     elif action == "develop" and not rest:
         development()

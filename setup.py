@@ -6,15 +6,14 @@ Editable installs are never compiled, so that edits take effect.
 
 import os
 import re
-import shlex
-import subprocess
 import sys
-import sysconfig
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from setuptools import Extension, setup
+from setuptools import Distribution, Extension, setup
 from setuptools.command.build_ext import build_ext
+from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 COMPILED_PACKAGES = ("source", "nir", "isa", "passes", "frontend", "backend")
 # Most of these run once, or only for tools: compiling them costs build time and gains nothing.
@@ -56,14 +55,28 @@ def compiled_modules() -> list[str]:
     ]
 
 
-def can_compile_extensions() -> bool:
-    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc")
-    command = [*compiler, "-fsyntax-only", "-I", sysconfig.get_path("include"), "-x", "c", "-"]
+def say(message: str) -> None:
+    """pip and uv hide a build's output, so this goes to the terminal itself if there is one."""
     try:
-        tried = subprocess.run(command, input=b"#include <Python.h>\n", capture_output=True)
+        with Path("CONOUT$" if sys.platform == "win32" else "/dev/tty").open("w") as terminal:
+            print(f"\nasbru: {message}", file=terminal, end=" ")
     except OSError:
-        return False
-    return tried.returncode == 0
+        print(f"asbru: {message}", file=sys.stderr)
+
+
+def can_compile_extensions() -> bool:
+    """Tries the compiler that the build would use, which on Windows is MSVC."""
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch, "probe.c")
+        source.write_text("#include <Python.h>\nPyObject *PyInit_probe(void) { return NULL; }\n")
+        probe = Distribution({"ext_modules": [Extension("probe", [str(source)])]})
+        command = probe.get_command_obj("build_ext")
+        command.build_lib = command.build_temp = scratch
+        try:
+            probe.run_command("build_ext")
+        except (CCompilerError, ExecError, PlatformError):
+            return False
+    return True
 
 
 def joined_into_units(sources: list[str]) -> list[str]:
@@ -82,8 +95,9 @@ def extensions() -> list[Extension]:
     if "bdist_wheel" not in sys.argv or MODE == "pure":
         return []
     if MODE != "compiled" and not can_compile_extensions():
-        print("asbru: no C compiler or no Python.h, so this build is pure Python", file=sys.stderr)
+        say("no C compiler or no Python.h, so this build is pure Python")
         return []
+    say("compiling with mypyc, which takes some minutes; ASBRU_BUILD=pure skips it")
     from mypyc.build import mypycify
 
     # The top module's lazy imports would tie every package, and NumPy, into one import cycle.
@@ -108,12 +122,19 @@ class ParallelBuild(build_ext):
     """setuptools compiles the files of one extension in turn, and nearly all of ours are in one."""
 
     def build_extensions(self) -> None:
+        if self.compiler.compiler_type == "msvc":  # It sets itself up on first use, in one thread.
+            self.compiler.initialize()
         compile_in_turn = self.compiler.compile
 
         def compile_at_once(sources: list[str], **options: object) -> list[str]:
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 objects = pool.map(lambda source: compile_in_turn([source], **options), sources)
-                return [path for paths in objects for path in paths]
+                made: list[str] = []
+                for paths in objects:
+                    made += paths
+                    if len(sources) > 1:
+                        say(f"compiled {len(made)} of {len(sources)} C files")
+                return made
 
         self.compiler.compile = compile_at_once
         self.parallel = True

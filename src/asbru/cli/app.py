@@ -16,6 +16,7 @@ import typer
 from asbru.cli.asm import asm_command, disasm_command
 from asbru.cli.compile import compile_command
 from asbru.cli.diff import diff_command
+from asbru.cli.lsp import lsp_command
 from asbru.cli.opt import opt_command
 from asbru.cli.options import spread_flags
 from asbru.cli.output import EXIT_BUG, EXIT_FAILED, ask_for_a_report, print_failure
@@ -46,6 +47,7 @@ for _command in (
     reduce_command,
     precision_command,
     diff_command,
+    lsp_command,
 ):
     app.command(_command.__name__.removesuffix("_command"))(spread_flags(_command))
 
@@ -88,8 +90,9 @@ def _run(command: Callable[[], object]) -> NoReturn:
     gc.set_threshold(1_000_000, 2, 10)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     _reopen_closed_streams()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):  # Windows would pipe its own code page and line ends.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
         try:
             command()
@@ -132,12 +135,17 @@ def _stop_for_system(error: OSError | MemoryError) -> NoReturn:
         print("asbru: out of memory", file=sys.stderr)
     elif error.errno == errno.EBADF:
         print("asbru: cannot write: standard output is closed", file=sys.stderr)
-    elif not isinstance(error, BrokenPipeError):
+    elif not _is_broken_pipe(error):
         where = f"{error.filename}: " if error.filename else ""
         print(f"asbru: {where}{error.strerror or error}", file=sys.stderr)
     # Python flushes standard output once more as it exits, which must not fail again.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     sys.exit(EXIT_FAILED)
+
+
+def _is_broken_pipe(error: OSError) -> bool:
+    on_windows = sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename
+    return on_windows or isinstance(error, BrokenPipeError)
 
 
 def main() -> NoReturn:

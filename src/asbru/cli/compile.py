@@ -103,7 +103,9 @@ class _Writer:
             or (output or "").endswith(("/", os.sep))
             or any(map(os.path.isdir, [self._output, *paths]))
         )
-        self._root = os.path.commonpath([i.path.parent.resolve() for i in inputs])
+        folders = [each.path.parent.resolve() for each in inputs]
+        # Folders on different drives have none in common.
+        self._root = os.path.commonpath([f for f in folders if f.drive == folders[0].drive])
         self._owners: dict[Path, str] = {}
         self.prints = output == "-" or (output is None and not self._binary)
         if self.prints and self._binary and self._several:
@@ -127,7 +129,7 @@ class _Writer:
             write_output(staged if len(pieces) > 1 else target, data)
 
     def _path_in_folder(self, program: Input) -> Path:
-        """Folders below the inputs' common one are kept, so that equal names do not meet."""
+        """The output's path. Subfolders are kept, so that equal names do not collide."""
         source = program.path.parent.resolve() / program.path.name
         below = source.parent.relative_to(self._root) if source.is_relative_to(self._root) else ""
         folder = self._output / below

@@ -90,7 +90,7 @@ def write_lines(output: Path | None, lines: Iterable[str]) -> None:
     """
     from asbru.analysis.report.text.terminal import unstyled
 
-    in_colour = output is None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    in_colour = output is None and _shows_colour()
     held: list[str] = []
     for line in lines:
         held.append(line if in_colour else unstyled(line))
@@ -99,6 +99,16 @@ def write_lines(output: Path | None, lines: Iterable[str]) -> None:
             held = []
     if any(held):
         write_output(output, _encoded(held))
+
+
+def _shows_colour() -> bool:
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        return False
+    if sys.platform == "win32":  # Its old console prints escape codes as they are.
+        from rich.console import Console
+
+        return not Console().legacy_windows
+    return True
 
 
 def _encoded(lines: list[str]) -> bytes:

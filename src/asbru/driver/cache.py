@@ -11,6 +11,7 @@ import functools
 import hashlib
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import msgspec
@@ -31,7 +32,9 @@ _FOLDERS = 256
 def cache_directory() -> Path:
     if chosen := os.environ.get("ASBRU_CACHE_DIR"):
         return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "asbru"
+    variable = "LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME"
+    in_home = "Library/Caches" if sys.platform == "darwin" else ".cache"
+    return Path(os.environ.get(variable) or Path.home() / in_home) / "asbru"
 
 
 def compile_cached(program: Input, options: Options, use_cache: bool = True) -> Program:

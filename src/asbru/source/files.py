@@ -90,6 +90,8 @@ def write_file(path: Path, data: bytes) -> None:
         partial = target.with_name(f".{os.urandom(8).hex()}.asbru.partial")
         try:
             partial.write_bytes(data)
+            if target.exists():
+                partial.chmod(stat.S_IMODE(target.stat().st_mode) | stat.S_IWUSR)
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)

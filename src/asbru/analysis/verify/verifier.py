@@ -109,7 +109,7 @@ class _Verification:
 
 
 def _behaviour(state: Compilation) -> bytes:
-    """Equal for two compiles that must run alike. GPUs of one family differ only in speed."""
+    """A key that is equal for two compiles that must run alike, so that only one is run."""
     options = state.options
     shaders = [structs.replace(shader, gpu_id=0) for shader in state.compiled]
     return json.encode([options.gpu.product_id >> 8, options.level, shaders, state.interface])
