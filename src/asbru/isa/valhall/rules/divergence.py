@@ -60,6 +60,12 @@ def dividing_branches(graph: Graph, environment: Environment) -> dict[int, int]:
     }
 
 
+def _only_reconverges(instruction: Instruction) -> bool:
+    """Lanes that come here apart lose nothing by it. Mesa's jump threading leaves such places."""
+    does_nothing = instruction.form.name == "NOP" or instruction.always_branches()
+    return does_nothing and instruction.flow == RECONVERGE
+
+
 def check_reconvergence(graph: Graph, dividing: dict[int, int]) -> list[ValhallError]:
     if not dividing:
         return []
@@ -79,7 +85,8 @@ def check_reconvergence(graph: Graph, dividing: dict[int, int]) -> list[ValhallE
                 reason = "this branch may divide the warp"
                 heappush(parked, target)
             elif parked and parked[0] <= target:
-                if sum([int(reachable[each]) for each in graph.predecessors[target]]) > 1:
+                ways = sum([int(reachable[each]) for each in graph.predecessors[target]])
+                if ways > 1 and not _only_reconverges(program[target]):
                     reason = "divergent lanes also reach the target of this branch"
                 heappush(parked, target)
         if reason and instruction.flow != RECONVERGE:
