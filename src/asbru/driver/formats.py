@@ -46,7 +46,7 @@ NIR: Final = Format(
     "NIR text",
     "`asbru opt` takes it, and so does `asbru compile` if its name ends in .nir",
     ".nir",
-    r"nir \d+\n",
+    r"nir \d+\n|shader: MESA_SHADER_",
 )
 MIR: Final = Format("machine IR text", "`asbru opt` takes it", ".mir", r"mir \d+\n")
 ASSEMBLY: Final = Format(

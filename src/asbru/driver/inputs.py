@@ -15,8 +15,9 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from asbru.driver.combined import count_programs
+from asbru.frontend.mesa.dumps import find_dumps
 from asbru.source.diagnostics import Position, SourceError, whole_file
-from asbru.source.files import protect, read_bytes, read_stream, read_text
+from asbru.source.files import decode_text, protect, read_bytes, read_stream, read_text
 from asbru.source.stages import Stage
 
 STANDARD_INPUT: Final = "-"
@@ -99,6 +100,11 @@ def is_spirv(name: str, data: bytes) -> bool:
     return data.startswith(_SPIRV_MAGIC) or name.lower().endswith(".spv")
 
 
+def is_nir(name: str, data: bytes) -> bool:
+    """Mesa's text is known by its content, since it comes in logs and bug reports."""
+    return name.lower().endswith(".nir") or bool(find_dumps(decode_text(data)))
+
+
 def is_shader_test(name: str) -> bool:
     return name.lower().endswith(".shader_test")
 
@@ -169,10 +175,11 @@ def _is_shader(path: Path) -> bool:
 
 
 def _count_combined(file: InputFile) -> int:
-    if stage_of(file.path) or file.path.lower().endswith(_SELF_DESCRIBING):
+    if stage_of(file.path) or file.path.lower().endswith((".shader_test", ".spv")):
         return 0
     try:
-        return count_programs(file.read())
+        data = file.read()
+        return len(find_dumps(decode_text(data))) or count_programs(data)
     except SourceError:
         return 0
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Final
 
 from asbru.driver.combined import dumped_programs, tested_stages
-from asbru.driver.inputs import Input, is_shader_test, is_spirv, stage_of
+from asbru.driver.inputs import Input, is_nir, is_shader_test, is_spirv, stage_of
 from asbru.driver.options import Options
+from asbru.frontend.mesa.dumps import find_dumps
 from asbru.nir.ir import Shader
 from asbru.source.diagnostics import SourceError, SourceFile, whole_file
 from asbru.source.files import decode_text
@@ -31,7 +32,7 @@ def read_shaders(program: Input, options: Options) -> list[Shader]:
         from asbru.driver import formats
 
         for file in program.files:
-            by_name = [formats.NIR] if _is_nir(file.path) else []
+            by_name = [formats.NIR] if is_nir(file.path, file.read()) else []
             by_name += [formats.SHADER_TEST] if is_shader_test(file.path) else []
             formats.check_format(file, [formats.GLSL, formats.SPIRV, *by_name])
         raise error if options.vulkan else formats.with_vulkan_hint(error) from None
@@ -44,8 +45,8 @@ def _read_files(program: Input, options: Options) -> list[Shader]:
         name, data = input_file.path, input_file.read()
         if is_spirv(name, data):
             shaders.append(_read_spirv(data, name, options))
-        elif _is_nir(name):
-            shaders.append(_read_nir(SourceFile(name, decode_text(data))))
+        elif is_nir(name, data):
+            shaders.append(read_nir(SourceFile(name, decode_text(data)), program.index))
         else:
             glsl.append(SourceFile(name, decode_text(data)))
     for sources, defines in _split_into_stages(glsl, program, options):
@@ -62,13 +63,9 @@ def glsl_stages(program: Input, options: Options) -> list[GlslStage]:
     files = [
         SourceFile(name, decode_text(data))
         for name, data in contents
-        if not is_spirv(name, data) and not _is_nir(name)
+        if not is_spirv(name, data) and not is_nir(name, data)
     ]
     return _split_into_stages(files, program, options)
-
-
-def _is_nir(name: str) -> bool:
-    return name.lower().endswith(".nir")
 
 
 def _split_into_stages(
@@ -147,7 +144,12 @@ def _read_spirv(data: bytes, name: str, options: Options) -> Shader:
     return read_module(data, name, options.entry, options.specializations, api=api)
 
 
-def _read_nir(file: SourceFile) -> Shader:
+def read_nir(file: SourceFile, index: int = 0) -> Shader:
+    """asbru's text or Mesa's. `index` picks one of the shaders in a log of Mesa's."""
     from asbru import nir
 
+    if dumps := find_dumps(file.text):
+        from asbru.frontend.mesa.read import read_dump
+
+        return read_dump(file, dumps[index])
     return nir.parse(file.text, file.name)

@@ -58,6 +58,7 @@ PIPELINE: Final = [
     Step("drop_varyings", "123"),  # The fragment stage goes first, so what it reads is known.
     Step("split_copies promote"),
     Step("exactness"),  # Before any pass that may round differently.
+    Step("widen", "123"),
     Step("matrices", "123"),  # While a column is still one value.
     _TIDY,
     _PROMOTE_AGAIN,

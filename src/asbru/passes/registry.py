@@ -15,6 +15,7 @@ from asbru.passes.control.unroll import unroll_loops, unroll_small_loops
 from asbru.passes.lower.core import lower_to_core
 from asbru.passes.precision.exactness import propagate_exactness
 from asbru.passes.precision.narrow import narrow_mediump
+from asbru.passes.precision.widen import widen_halves
 from asbru.passes.program import Linked
 from asbru.passes.reassociate.chains import chain_products
 from asbru.passes.reassociate.factors import share_factors
@@ -37,6 +38,7 @@ PASSES: Final[dict[str, Callable[[Shader], bool]]] = {
     "split_copies": split_copies,
     "promote": promote_variables,
     "exactness": propagate_exactness,
+    "widen": widen_halves,
     "simplify": simplify,
     "scalarise": scalarise,
     "dce": remove_dead_code,

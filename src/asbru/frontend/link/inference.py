@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from asbru.nir import op, walk
 from asbru.nir.ir import Instr, Shader, Tex
-from asbru.source import limits, slots
+from asbru.source import limits, slots, sysvals
 from asbru.source.diagnostics import SourceError
-from asbru.source.interface import Attribute, Block, Opaque, ProgramInterface, Varying
+from asbru.source.interface import Attribute, Block, Opaque, ProgramInterface, Uniform, Varying
 
 
 def _constant(value: Instr) -> int:
@@ -28,6 +28,10 @@ def _checked(index: int, instr: Instr) -> int:
     return max(index, 0)
 
 
+def _attribute(slot: int, base: str) -> Attribute:
+    return Attribute(f"attribute{slot}", base, 4, 1, slot, [slot])
+
+
 class _Inference:
     def __init__(self) -> None:
         self.attributes: dict[int, Attribute] = {}
@@ -42,7 +46,7 @@ class _Inference:
         if isinstance(instr, Tex):
             self._note_texture(instr)
         elif name == "load_input" and stage == "vertex":
-            self.attributes[slot] = Attribute(f"attribute{slot}", _base(instr), 4, 1, slot, [slot])
+            self.attributes[slot] = _attribute(slot, _base(instr))
         elif name in ("load_input", "load_interpolated_input") or (
             name == "store_output" and stage == "vertex" and slot >= slots.FIRST_VARYING
         ):
@@ -98,6 +102,22 @@ def _blocks(sizes: dict[int, int], name: str) -> list[Block]:
     ]
 
 
+def _blocks_of_driver(shaders: list[Shader], found: _Inference) -> list[Block]:
+    """A shader from Mesa knows how many blocks and attributes the driver binds, read or not."""
+    if len(shaders) > 1:
+        raise SourceError("Mesa has linked this NIR already; compile each stage alone")
+    properties = shaders[0].properties
+    for slot in range(min(properties.get("attributes", 0), limits.INTERFACE_ENTRIES)):
+        found.attributes.setdefault(slot, _attribute(slot, "float"))
+    count = min(properties[sysvals.BLOCK], limits.UNIFORM_BLOCKS + 1)
+    blocks = _blocks({index: found.uniform_sizes.get(index, 0) for index in range(count)}, "ubo")
+    words = -(-min(properties.get("default_block_size", 0), limits.UNIFORM_BLOCK_BYTES) // 4)
+    if blocks:
+        members = [Uniform("uniforms", "uint", 1, 1, 0, words, 4)] if words else []
+        blocks[0] = Block("", 0, 4 * words, members=members)
+    return blocks
+
+
 def infer_interface(shaders: list[Shader]) -> ProgramInterface:
     found = _Inference()
     for shader in shaders:
@@ -106,6 +126,8 @@ def infer_interface(shaders: list[Shader]) -> ProgramInterface:
                 found.note(instr, shader.stage)
     uniform_blocks = _blocks(found.uniform_sizes, "ubo")
     uniform_blocks[0].name = ""
+    if any(sysvals.BLOCK in shader.properties for shader in shaders):
+        uniform_blocks = _blocks_of_driver(shaders, found)
     return ProgramInterface(
         attributes=[found.attributes[index] for index in sorted(found.attributes)],
         uniform_blocks=uniform_blocks,
