@@ -20,6 +20,7 @@ from asbru.cli.lsp import lsp_command
 from asbru.cli.opt import opt_command
 from asbru.cli.options import spread_flags
 from asbru.cli.output import EXIT_BUG, EXIT_FAILED, ask_for_a_report, print_failure
+from asbru.cli.panfrost import panfrost_worker_command
 from asbru.cli.precision import precision_command
 from asbru.cli.prove import prove_command
 from asbru.cli.reduce import reduce_command
@@ -50,6 +51,7 @@ for _command in (
     lsp_command,
 ):
     app.command(_command.__name__.removesuffix("_command"))(spread_flags(_command))
+app.command("panfrost-worker", hidden=True)(panfrost_worker_command)
 
 
 def _show_version(wanted: bool) -> None:

@@ -66,8 +66,9 @@ def opt_command(
     from asbru.driver import formats
     from asbru.driver.inputs import input_file
     from asbru.driver.passes import run_passes
+    from asbru.driver.read import read_nir
     from asbru.passes.registry import PASSES
-    from asbru.source.diagnostics import SourceError, whole_file
+    from asbru.source.diagnostics import SourceError, SourceFile, whole_file
     from asbru.source.files import decode_text
 
     names, source = passes.replace(",", " ").split(), input_file(file)
@@ -83,7 +84,7 @@ def opt_command(
         return
     _check_names(names, PASSES)
     with formats.expecting(source, formats.NIR):
-        shader = nir.parse(decode_text(source.read()), source.path)
+        shader = read_nir(SourceFile(source.path, decode_text(source.read())))
     for name in names:
         before = nir.clone_shader(shader) if check else None
         if run_passes(shader, [name]) and before is not None:

@@ -18,15 +18,32 @@ from asbru.backend.select.memory import select_run
 from asbru.backend.select.outputs import select_fragment_outputs, select_vertex_outputs
 from asbru.backend.select.runs import find_runs
 from asbru.backend.select.textures import select_texture
+from asbru.isa.metadata import Sysval
 from asbru.nir import ir, op
+from asbru.source import sysvals
+from asbru.source.diagnostics import SourceError
 
 
 def select_instructions(job: Job) -> None:
+    fixed = _adopt_fixed_sysvals(job)
     for name, shader in job.info.entry_points():
         program = Program(name)
         program.scratch_size = (shader.properties.get("scratch_size", 0) + 15) & ~15
         _Selection(Emitter(job, shader, program), merges=job.settings.level > 0).run()
         job.programs.append(program)
+    if 0 < fixed < len(job.pool.system_values):
+        missing = job.pool.system_values[fixed].name
+        raise SourceError(f"the code needs the system value {missing}, which Mesa has not provided")
+
+
+def _adopt_fixed_sysvals(job: Job) -> int:
+    """A shader from Mesa must find its system values where the driver puts them. Counts them."""
+    properties = job.info.shader.properties
+    if sysvals.BLOCK in properties:
+        job.pool.system_buffer = len(job.info.interface.uniform_blocks)
+        for row in sysvals.fixed_rows(properties):
+            job.pool.system_offset(Sysval(*row))
+    return len(job.pool.system_values)
 
 
 class _Selection:

@@ -77,11 +77,14 @@ def select_barycentric(e: Emitter, instr: ir.Instr) -> list[Source]:
 
 def select_framebuffer_read(e: Emitter, instr: ir.Instr) -> list[Source]:
     target, first = instr.number("base"), instr.number("component")
-    conversion = e.pool.system(Sysval("RT_CONVERSION", target + (32 << 4)), 1)
+    conversion = e.pool.system(Sysval("RT_CONVERSION", target + (instr.bits << 4)), 1)
     srcs = [e.pool.integer(0xFF000000 | target << 8), e.preloaded(abi.COVERAGE), *conversion]
-    load = e.append(ops.LD_TILE, 4, srcs)
+    load = e.append(ops.LD_TILE, instr.bits // 8, srcs)
     load.components, load.reads, load.mediump = 4, ops.COVERAGE, False
-    return results_of(load)[first : first + instr.components]
+    words = results_of(load)
+    if instr.bits == 16:
+        words = [word.with_lane(half) for word in words for half in ("h0", "h1")]
+    return words[first : first + instr.components]
 
 
 def select_system_value(e: Emitter, instr: ir.Instr) -> list[Source]:

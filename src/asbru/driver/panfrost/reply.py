@@ -23,11 +23,13 @@ from asbru.frontend.mesa.locations import varying_locations
 from asbru.isa.architecture import architecture_of
 from asbru.isa.binary import Program
 from asbru.isa.metadata import MessagePreload, Shader, Varying
+from asbru.isa.shader_db import statistics_lines
 from asbru.source import slots
 from asbru.source.diagnostics import SourceError
 
 _VERTEX_FIELDS: Final = (
     "idvs",
+    "no_psiz_offset",
     "secondary_enable",
     "secondary_offset",
     "secondary_preload",
@@ -49,6 +51,8 @@ def reply_lines(program: Program, header: Header) -> Iterator[str]:
     yield from [f"output {_varying(each, by_name)}" for each in shader.varyings_out]
     if shader.vs is not None:
         yield from [f"vs.{name} {int(getattr(shader.vs, name))}" for name in _VERTEX_FIELDS]
+    if shader.cs is not None:
+        yield f"cs.allow_merging_workgroups {int(shader.cs.allow_merging_workgroups)}"
     if shader.fs is not None:
         for name in ("wait_6", "wait_7", "uses_flat_shading"):
             yield f"bifrost.{name} {int(getattr(shader.fs, name))}"
@@ -56,8 +60,7 @@ def reply_lines(program: Program, header: Header) -> Iterator[str]:
         if shader.fs.blend_src1_type != "none":
             yield f"second_source {shader.fs.blend_src1_type}"
     yield from [f"message {_message(each)}" for each in shader.message_preloads]
-    architecture = architecture_of(program.gpu)
-    yield from [f"statistics {architecture.shader_db_line(stats)}" for stats in shader.stats]
+    yield from [f"statistics {line}" for line in statistics_lines(program)]
     yield f"code {shader.code}"
 
 
@@ -65,6 +68,10 @@ def _check(program: Program, shader: Shader, header: Header) -> None:
     pushable = header.number("pushable_ubos")
     if any(not pushable >> block & 1 for block, _ in shader.push):
         raise SourceError("the code pushes words that this driver does not")
+    if shader.sysvals and shader.ubo_count > header.number("num_ubos"):
+        raise SourceError("the code needs system values, which Mesa has not provided")
+    if program.interface.constants or program.interface.half_copies:
+        raise SourceError("internal error: the code needs words added to the default block")
     if shader.vs is not None and shader.vs.idvs and header.number("no_idvs"):
         raise SourceError("the driver wants this vertex shader in one piece")
     for violation in architecture_of(program.gpu).check_shader(shader):

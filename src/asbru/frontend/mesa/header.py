@@ -21,7 +21,7 @@ from asbru.source.stages import STAGES
 from asbru.source.types import Type
 
 _FIELD: Final = re.compile(r"(\w+): (.*)")
-_NUMBER: Final = re.compile(r"\b[0-9]{1,9}\b")
+_NUMBER: Final = re.compile(r"\b[0-9]{1,19}\b")
 _SAMPLER: Final = re.compile(
     r"\b([iu]?)(?:sampler|texture)(1D|2DRect|2DMS|2D|3D|Cube|Buffer|ExternalOES)"
     r"(Array)?(Shadow)?((?:\[[0-9]{1,9}\])*)(?: |$)"
@@ -75,7 +75,7 @@ class Header:
     def numbers(self, name: str) -> list[int]:
         return [int(number) for number in _NUMBER.findall(self.fields.get(name, ""))]
 
-    def number(self, name: str, limit: int) -> int:
+    def number(self, name: str, limit: int = 1 << 64) -> int:
         number = [*self.numbers(name), 0][0]
         if number > limit:
             raise SourceError(f"{name} is {number}, and the limit is {limit}", self.position)

@@ -42,10 +42,10 @@ class _Output:
 
 
 class InputsAndOutputs:
-    def __init__(self, b: Builder, header: Header, fixed_varyings: int) -> None:
+    def __init__(self, b: Builder, header: Header) -> None:
         self._b = b
         self._header = header
-        self._locations = locations.varying_locations(fixed_varyings)
+        self._locations = locations.varying_locations(header.number("fixed_varying_mask"))
         self._outputs: dict[int, _Output] = {}
 
     def _varying_slot(self, access: Intrinsic, offset: int) -> int:

@@ -39,19 +39,17 @@ _TOO_EARLY: Final = (
 )
 
 
-def read_dump(file: SourceFile, start: int = 0, fixed_varyings: int = 0) -> Shader:
-    """The shader at the offset `start`. For `fixed_varyings`, see `locations`."""
+def read_dump(file: SourceFile, start: int = 0) -> Shader:
+    """The shader at the offset `start`, which `find_dumps` gave."""
     lines = file.text.split("\n")
     header = Header(file, lines, file.text.count("\n", 0, start))
-    shader = _Reader(file, lines, header, fixed_varyings).read()
+    shader = _Reader(file, lines, header).read()
     validate(shader)
     return shader
 
 
 class _Reader:
-    def __init__(
-        self, file: SourceFile, lines: list[str], header: Header, fixed_varyings: int
-    ) -> None:
+    def __init__(self, file: SourceFile, lines: list[str], header: Header) -> None:
         self._file = file
         self._lines = lines
         self._header = header
@@ -59,7 +57,7 @@ class _Reader:
         first = header.code_start
         last = next((n for n in range(first, len(lines)) if lines[n].rstrip() == "}"), len(lines))
         code = "\n".join(lines[first:last])
-        self._intrinsics = Intrinsics(self._b, header, code, fixed_varyings)
+        self._intrinsics = Intrinsics(self._b, header, code)
         self._values: dict[str, Instr] = {}
         self._unreadable: dict[str, str] = {}
         self._labels: dict[str, Block] = {}
