@@ -48,7 +48,12 @@ class Driver:
             return self.tool["capture"](program, self.gpu)
         with tempfile.NamedTemporaryFile("r") as records:
             environment = self.tool["panfrost_environment"](self.gpu, Path(records.name), False)
-            command = [sys.executable, ROOT / "integrations/mesa/draw_scenes.py", "--no-check", program]
+            command = [
+                sys.executable,
+                ROOT / "integrations/mesa/draw_scenes.py",
+                "--no-check",
+                program,
+            ]
             environment |= self.tool["OVERRIDES"]
             drawn = subprocess.run(command, env=environment, capture_output=True, text=True)
             if drawn.returncode:

@@ -1,1 +1,1 @@
-"""Files to binaries. Private."""
+"""The compiler driver: reads files, runs the pipeline, caches and batches. Private."""

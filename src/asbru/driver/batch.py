@@ -1,4 +1,7 @@
-"""Work on many inputs at once, with results in order, flat memory, and failures kept apart."""
+"""Runs a job on many inputs in parallel.
+
+Results come in input order, memory stays bounded, and one input's failure does not stop the rest.
+"""
 
 from __future__ import annotations
 

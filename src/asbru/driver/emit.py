@@ -1,4 +1,4 @@
-"""The forms in which `asbru compile` writes a program."""
+"""The output formats of `asbru compile --emit`."""
 
 from __future__ import annotations
 

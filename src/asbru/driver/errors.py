@@ -1,4 +1,4 @@
-"""Bugs of ours, told apart from faults in the user's input."""
+"""Internal compiler errors, as opposed to errors in the user's input."""
 
 from __future__ import annotations
 

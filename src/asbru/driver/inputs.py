@@ -1,4 +1,4 @@
-"""From paths to programs: which files belong together, and what each one holds."""
+"""Expands paths into programs: groups files, and recognises their stages and formats."""
 
 from __future__ import annotations
 

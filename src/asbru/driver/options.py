@@ -1,4 +1,4 @@
-"""Everything, apart from the input, that decides what a compile gives."""
+"""Compiler options. With the input, they determine the output."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Running chosen passes, apart from the compiler's pipeline."""
+"""Runs a given list of passes, for `asbru opt` and the workbench."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Files to NIR: each kind of input goes to its front end, which is imported only if needed."""
+"""Sends each input file to its front end, which is imported only if it is needed."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Waiting for shaders, or what they include, to be saved."""
+"""Waits for a shader, or a file that it includes, to change."""
 
 from __future__ import annotations
 

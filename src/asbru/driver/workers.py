@@ -1,4 +1,4 @@
-"""Where a batch runs: local processes that never outlive it, or a Dask cluster."""
+"""Executors for a batch: a pool of local processes that die with it, or a Dask cluster."""
 
 from __future__ import annotations
 

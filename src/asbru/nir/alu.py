@@ -1,4 +1,7 @@
-"""The shape of an ALU opcode. The opcodes themselves are declared in `opcodes/`."""
+"""The classes that describe an ALU opcode: its operand types and algebraic properties.
+
+The opcodes themselves are declared in `opcodes/`.
+"""
 
 from __future__ import annotations
 

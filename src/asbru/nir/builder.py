@@ -1,4 +1,9 @@
-"""The builder: a method for each opcode, and here those for variables, intrinsics and calls."""
+"""The NIR builder. It adds variables, derefs, intrinsics, textures and calls to its base classes.
+
+Cursor          insertion point and control flow (`cursor.py`)
+ValueBuilder    constants, vectors and ALU instructions (`values.py`)
+AluMethods      a generated method for each opcode (`alu_methods.py`)
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The first layer of the builder: where instructions go, and the control flow around them."""
+"""The builder's insertion point, and the building of ifs, loops and phis around it."""
 
 from __future__ import annotations
 

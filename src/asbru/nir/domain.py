@@ -1,7 +1,9 @@
-"""One meaning for each opcode, computed in any domain: numbers, arrays, solver terms or NIR.
+"""Evaluates an opcode over any representation of values, so that its semantics are written once.
 
-A domain supplies the primitives. Every other opcode has a body, written with `Term`s, that
-`evaluate` unfolds until it reaches something that the domain supplies.
+A *domain* is such a representation: bit patterns for constant folding, NumPy arrays for the
+interpreter, Z3 terms for the prover, NIR for lowering. It implements only the primitive opcodes.
+Every other opcode has a body, an expression of `Term`s, which `evaluate` expands until it reaches
+opcodes that the domain implements.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Between Python's floats and the bit patterns of IEEE 754 halves, singles and doubles."""
+"""Converts between Python floats and IEEE 754 bit patterns of 16, 32 and 64 bits."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Operations that touch memory, the pipeline or other invocations."""
+"""Parses the table of intrinsics: operations on memory, the pipeline or other invocations."""
 
 from __future__ import annotations
 

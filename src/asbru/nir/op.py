@@ -1,4 +1,4 @@
-"""What every operation has in common, and those that are neither ALU opcodes nor intrinsics."""
+"""The base class of operations, and those that are neither ALU opcodes nor intrinsics."""
 
 from __future__ import annotations
 

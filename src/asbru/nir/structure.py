@@ -1,4 +1,4 @@
-"""Blocks in order, and the edges between them."""
+"""Traverses structured control flow, and derives the predecessors of each block from it."""
 
 from __future__ import annotations
 

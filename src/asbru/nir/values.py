@@ -1,4 +1,4 @@
-"""The second layer of the builder: constants, vectors and ALU instructions."""
+"""The builder's methods for constants, swizzles, vectors and ALU instructions."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Turning accesses through derefs into accesses by table index and offset."""
+"""Lowers loads, stores, atomics and texture operations from derefs to table indices and offsets.
+
+load_deref &Lights.colour[i]     ->     load_ubo 1, 32 + 16 * i
+"""
 
 from __future__ import annotations
 
@@ -162,7 +165,7 @@ def _image_operation(b: Builder, instr: Instr, index: Instr) -> Instr:
 
 
 def _part(b: Builder, whole: Deref, number: int) -> Deref:
-    """Only a temporary's deref goes into the shader; others just serve to find an address."""
+    """A deref of a member or element. It is inserted in the shader only for a temporary."""
     is_struct = whole.type.base == "struct"
     if root_of(whole).mode == "temp":
         return (

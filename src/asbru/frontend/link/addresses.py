@@ -1,4 +1,4 @@
-"""From a deref to a table index and a byte offset, and loads and stores there."""
+"""Computes a deref's buffer index and byte offset, and emits loads and stores at that address."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from asbru.source.types import Type
 
 
 def path_qualifiers(path: list[Deref]) -> dict[str, int | str]:
-    """Those of the variable, and of each member on the way."""
+    """The qualifiers of the variable, and of each member along the deref chain."""
     variable = path[0].variable
     qualifiers = dict(variable.qualifiers) if variable else {}
     for parent, step in itertools.pairwise(path):
@@ -26,7 +26,7 @@ def path_qualifiers(path: list[Deref]) -> dict[str, int | str]:
 
 
 class Sum:
-    """A constant, plus a value that is a multiple of `multiple`."""
+    """An offset: a constant, plus a run-time value that is a multiple of `multiple`."""
 
     __slots__ = ("constant", "multiple", "varying")
 
@@ -62,7 +62,7 @@ def flat_index(b: Builder, path: list[Deref], first: int) -> Sum:
 
 
 class Address:
-    """A place in memory. The components of a vector there are `spacing` bytes apart."""
+    """A buffer address. The components of a vector there are `spacing` bytes apart."""
 
     __slots__ = ("access", "block", "offset", "space", "spacing", "type")
 

@@ -1,6 +1,6 @@
-"""The interface of shaders that arrive already linked, as NIR text can.
+"""Infers a program's interface from NIR that is already linked, such as a .nir file or Mesa's.
 
-Their variables are gone, so each thing is named after its table and index.
+The variables are gone, so each resource is named after its kind and index: `ubo1`, `sampler0`.
 """
 
 from __future__ import annotations
@@ -89,7 +89,7 @@ class _Inference:
 
 
 def _note_access(sizes: dict[int, int], instr: Instr, address: list[Instr], value: Instr) -> None:
-    """An offset that is not constant may reach anywhere in a uniform block's usual least size."""
+    """Grows a block to cover an access. A dynamic offset counts as 16 KiB, OpenGL's minimum."""
     index, offset = _checked(_constant(address[0]), instr), _constant(address[:2][-1])
     end = offset + value.components * value.bits // 8 if offset >= 0 else 16 << 10
     sizes[index] = max(sizes.get(index, 0), min(end, limits.UNIFORM_BLOCK_BYTES))

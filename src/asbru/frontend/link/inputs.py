@@ -1,4 +1,4 @@
-"""Loading attributes and varyings."""
+"""Assigns attribute indices, and emits the loads of attributes and interpolated varyings."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def place_attributes(ports: list[Port], may_alias: bool, problems: Problems) -> 
 
 
 def narrowed(b: Builder, words: Instr, vector: Vector) -> Instr:
-    """32-bit values as the vector's own type."""
+    """Converts 32-bit components to the vector's declared width."""
     if vector.type.bits == 32:
         return words
     if vector.type.base == "float16":
@@ -76,7 +76,7 @@ class FragmentInputs:
     def load(
         self, b: Builder, vector: Vector, place: str = "", where: Instr | None = None
     ) -> Instr:
-        """`place` ends the name of a barycentric intrinsic; by default the declared one."""
+        """`place` is the suffix of a `load_barycentric_*` intrinsic; by default as declared."""
         b.mediump = vector.mediump
         if vector.slot < 0:
             # The vertex shader never writes it.
@@ -101,7 +101,7 @@ class FragmentInputs:
         return b.fmul(value, _reciprocal_w(b, where if place == "at_offset" else None))
 
     def interpolate_at(self, b: Builder, instr: Instr) -> Instr:
-        """Replace an `interp_deref_at_*`. A varying index picks among all that it could mean."""
+        """Lowers `interp_deref_at_*`. A dynamic index selects among every element it could name."""
         path, variable = path_to(instr.srcs[0]), root_of(instr.srcs[0])
         component = path.pop() if len(path) > 1 and is_vector(path[-2].type) else None
         place = instr.op.name.removeprefix("interp_deref_").replace("at_centroid", "centroid")

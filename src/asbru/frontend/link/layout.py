@@ -21,7 +21,7 @@ def scalar_bytes(type: Type) -> int:
 
 
 def size_of(type: Type) -> int:
-    """Up to the end of the last element of a laid-out type. An unsized array has one element."""
+    """The size of a laid-out type, less trailing padding. An unsized array counts one element."""
     if type.base == "struct":
         return max([field.offset + size_of(field.type) for field in type.fields], default=0)
     if type.base == "array":
@@ -80,7 +80,7 @@ def _lay_out_struct(type: Type, packing: str, row_major: bool, alignment: int) -
 
 
 class Members:
-    """Collects the scalars, vectors, matrices and arrays of them inside laid-out types."""
+    """Lists the active uniforms of laid-out types: scalars, vectors, matrices, arrays of them."""
 
     def __init__(self, most_elements: int) -> None:
         self.found: list[Uniform] = []

@@ -1,4 +1,4 @@
-"""The rules by which the stages of a program must agree."""
+"""Checks that a program's stages agree on their uniforms and blocks, and collects link errors."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Placing a fragment shader's outputs, and storing the outputs of either stage."""
+"""Assigns render targets to a fragment shader's outputs, and emits either stage's output stores."""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""A stage's inputs and outputs, as ports that are made of vectors."""
+"""Flattens a stage's input and output variables into the units that get locations and slots.
+
+A `Port` is what matches between stages: a variable, or one member of an interface block. A `Vector`
+is what fills one slot: `out mat3 m[2]` is one port of six vectors.
+"""
 
 from __future__ import annotations
 
@@ -71,7 +75,7 @@ class Vector:
 
     @property
     def word_type(self) -> str:
-        """The 32-bit type in which it crosses the interface."""
+        """The 32-bit type in which it is loaded or stored."""
         return self.type.base.rstrip("0123456789") + "32"
 
     def deref(self, b: Builder) -> Deref:
@@ -135,7 +139,7 @@ class Port:
         return any(vector.first_use is not None for vector in self.vectors)
 
     def repeat(self, count: int) -> None:
-        """Gives its one vector to `count` slots."""
+        """Broadcasts the port's one vector to `count` slots, as for gl_FragColor."""
         only = self.vectors[0]
         for _ in range(count - 1):
             self._flatten(only.variable, only.steps, only.type, only.mediump, only.qualifiers)

@@ -1,4 +1,11 @@
-"""Linking the stages of a program."""
+"""Links a program's stages: matches their interfaces, and lowers all but temporary variables.
+
+    load_deref &uv                ->     load_interpolated_input (base=2)
+    load_deref &gain              ->     load_ubo 0, 16
+    store_deref &colour, value    ->     store_output value (base=0)
+
+Inputs are loaded at the start of the shader, and outputs stored at its end.
+"""
 
 from __future__ import annotations
 
@@ -61,7 +68,7 @@ def _link(shaders: list[Shader], wanted: State) -> ProgramInterface:
 def _place_varyings(
     vertex: StagePorts | None, fragment: StagePorts | None, problems: Problems
 ) -> list[Varying]:
-    """Returns those that are left for another program to write or read."""
+    """Assigns slots. For a lone stage it returns the varyings, which go in the interface."""
     written: list[Port] = []
     for port in vertex.outputs if vertex is not None else []:
         if port.name in outputs.VERTEX_SLOTS:
@@ -115,7 +122,7 @@ def _load_inputs(
 
 
 def _begin(b: Builder, vector: Vector) -> bool:
-    """Whether the vector is used; if so, what is built next is charged to its first use."""
+    """Whether the vector is used. If so, the builder takes its first use's source position."""
     if vector.first_use is None:
         return False
     b.position, b.mediump = vector.first_use, vector.mediump

@@ -1,4 +1,4 @@
-"""Giving uniforms, blocks, samplers, images and shared variables their places."""
+"""Assigns offsets and table indices to uniforms, blocks, samplers, images and shared variables."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Storage:
 
 
 def field_numbers(path: list[Deref]) -> tuple[int, ...]:
-    """Names a sampler or image within its variable, whatever the array indices."""
+    """The struct fields along a deref chain: they identify a sampler or image in a variable."""
     return tuple([step.values[0] for step in path if step.op is op.DEREF_STRUCT])
 
 
@@ -106,7 +106,7 @@ def _check_counters(variables: list[Variable], problems: Problems) -> None:
 
 
 class Resources:
-    """Numbers only what is used, and fills the tables of `interface`."""
+    """Assigns indices to the resources that are used, and fills the tables of `interface`."""
 
     def __init__(self, usages: list[Usage], problems: Problems) -> None:
         self.of: dict[Variable, Resource] = {}

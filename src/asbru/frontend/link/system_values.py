@@ -1,4 +1,4 @@
-"""Built-in inputs that come from the hardware or the driver."""
+"""Lowers built-in inputs, such as gl_FragCoord and gl_VertexID, to intrinsics."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which variables a shader touches, and which parts of them."""
+"""Finds which variables a shader accesses, and which array elements and members of them."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def constant_index(step: Deref) -> int:
 
 
 def is_vector(type: Type) -> bool:
-    """A scalar counts."""
+    """True for scalars too."""
     return type.columns == 1 and type.is_numeric
 
 
@@ -64,7 +64,7 @@ class Usage:
                                 self.derefs.setdefault(variable, []).append(source)
 
     def variables(self, *modes: str) -> list[Variable]:
-        """Those of these modes that are used, in declaration order."""
+        """The used variables of these modes, in declaration order."""
         return [v for v in self.shader.variables if v.mode in modes and v in self.derefs]
 
     def vectors(self, variable: Variable) -> dict[int, Position]:

@@ -10,7 +10,7 @@ from asbru.source.interface import Varying
 
 
 def place_alone(ports: list[Port], problems: Problems) -> list[Varying]:
-    """With no other stage in sight, a slot follows from the location."""
+    """For a stage that is compiled alone, derives each slot from the declared location."""
     ports = [port for port in ports if port.used or not port.built_in]
     assign_locations(ports, limits.INTERFACE_ENTRIES, problems)
     for port in ports:
@@ -37,7 +37,7 @@ def _numbered_densely(ports: list[Port]) -> bool:
 
 
 def _looks_auto_mapped(outputs: list[Port], inputs: list[Port], named: dict[str, Port]) -> bool:
-    """Tools that number OpenGL's varyings do so one stage at a time, so only the names agree."""
+    """Whether a tool numbered each stage separately, so that only the names match."""
     return (
         _numbered_densely(outputs)
         and _numbered_densely(inputs)

@@ -1,4 +1,4 @@
-"""How an opcode is declared."""
+"""The functions with which the other modules here declare their opcodes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Several small values in one word. The first is always in the lowest bits."""
+"""Packing and unpacking of small values in one word, with the first in the lowest bits."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A shader as text."""
+"""Prints a shader as NIR text."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the printer and the parser must agree on."""
+"""The version and the lexical rules of NIR text, shared by the printer and the parser."""
 
 from __future__ import annotations
 

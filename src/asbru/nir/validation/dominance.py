@@ -1,4 +1,4 @@
-"""Which blocks must run before which."""
+"""Dominance: block A dominates B if every path from the entry to B passes through A."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What is wrong with one instruction, wherever it stands."""
+"""Validates one instruction's operands, widths and indices, without regard to control flow."""
 
 from __future__ import annotations
 
