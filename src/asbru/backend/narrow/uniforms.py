@@ -34,6 +34,8 @@ def halvable_floats(
 
     Only this stage may read such a uniform, and only in arithmetic that could be narrowed anyway.
     """
+    if not interface.uniform_blocks:
+        return {}
     wanted: set[int] = set()
     refused: set[int] = set()
     for stage in [shader, *[each for each in stages if each is not shader]]:

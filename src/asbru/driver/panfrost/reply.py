@@ -18,6 +18,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Final
 
+from asbru.backend.contract import breaches
+from asbru.driver.errors import InternalError
 from asbru.frontend.mesa.header import Header
 from asbru.frontend.mesa.locations import varying_locations
 from asbru.isa.architecture import architecture_of
@@ -70,12 +72,10 @@ def _check(program: Program, shader: Shader, header: Header) -> None:
         raise SourceError("the code pushes words that this driver does not")
     if shader.sysvals and shader.ubo_count > header.number("num_ubos"):
         raise SourceError("the code needs system values, which Mesa has not provided")
-    if program.interface.constants or program.interface.half_copies:
-        raise SourceError("internal error: the code needs words added to the default block")
     if shader.vs is not None and shader.vs.idvs and header.number("no_idvs"):
         raise SourceError("the driver wants this vertex shader in one piece")
-    for violation in architecture_of(program.gpu).check_shader(shader):
-        raise SourceError(f"internal error: the code is illegal: {violation}")
+    for problem in [*breaches(program), *architecture_of(program.gpu).check_shader(shader)]:
+        raise InternalError(str(problem))
 
 
 def _varying(varying: Varying, locations: dict[str, int]) -> str:

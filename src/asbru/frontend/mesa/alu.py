@@ -40,6 +40,9 @@ _PROMOTED: Final = (ops.fsin, ops.fcos, ops.fpow, ops.fexp2, ops.flog2)
 def build_alu(b: Builder, name: str, exact: bool, srcs: list[Instr], bits: int) -> Instr:
     if comparison := _MASK_COMPARISON.fullmatch(name):
         return b.bcsel(build_alu(b, comparison[1], exact, srcs, 1), b.imm_int(-1, bits), 0)
+    if name in ("insert_u8", "insert_u16") and len(srcs) == 2:
+        width = int(name.removeprefix("insert_u"))
+        return b.ishl(b.iand(srcs[0], (1 << width) - 1), b.imul(b.u2u32(srcs[1]), width))
     op = find_alu_op(_RENAMED.get(name, name), bits)
     if op is None:
         raise SourceError(f"Mesa's opcode '{name}' is not supported", b.position)
