@@ -42,7 +42,7 @@ def halvable_floats(
         offsets: dict[ir.Instr, list[int]] = {}
         instrs = walk.instructions(stage)
         for instr in instrs:
-            if instr.op is nir_ops.mov and instr.srcs[0] in offsets:
+            if instr.op is nir_ops.mov and instr.srcs[0] in offsets and instr.bits == 32:
                 whole = offsets[instr.srcs[0]]
                 offsets[instr] = [whole[index] for index in instr.values] or whole
             elif instr.op is nir_ops.load_ubo and not _is_other_buffer(instr.srcs[0]):
