@@ -45,7 +45,7 @@ def malioc_command(
         str | None, typer.Option("-n", "--name", metavar="NAME", help="The SPIR-V entry point.")
     ] = None,
     detailed: Annotated[
-        bool, typer.Option("-d", "--detailed", help="Accepted; the report is the same.")
+        bool, typer.Option("-d", "--detailed", help="Show Valhall's FMA, CVT and SFU apart.")
     ] = False,
     core: shared.CoreOption = shared.DEFAULT_CORE,
     defines: shared.DefineOption = None,
@@ -58,7 +58,6 @@ def malioc_command(
     asbru-malioc --vulkan --fragment water.spv --format json -o water.json
     asbru-malioc --list
     """
-    from asbru.analysis.report.build import Request
     from asbru.analysis.report.malioc import documents, text
     from asbru.cli.batches import find_programs
 
@@ -92,20 +91,27 @@ def malioc_command(
     elif not files:
         raise typer.BadParameter("give a shader, --list or --info")
     else:
+        from asbru.analysis.report.malioc.conventions import report_as_malioc
+
         batch = Batch(find_programs(files, options), [options])
-        jobs = [_job(source, report, options) for source, (report,) in batch.reports(Request())]
+        jobs = [_job(source, result, options) for source, (result,) in batch.run(report_as_malioc)]
         if format is shared.Format.json or any(job.report.shaders for job in jobs):
-            write(text.performance(jobs, options.gpu), documents.performance(jobs, options.gpu))
+            lines = text.performance(jobs, options.gpu, detailed)
+            write(lines, documents.performance(jobs, options.gpu))
         raise typer.Exit(batch.status)
 
 
-def _job(source: Input, report: Report, options: Options) -> Job:
+def _job(source: Input, result: tuple[Report, dict[str, int]] | str, options: Options) -> Job:
     from asbru.analysis.report.malioc.facts import Job
+    from asbru.analysis.report.model import Report
     from asbru.driver.inputs import is_spirv, stage_of
 
-    file = source.files[0]
+    if isinstance(result, str):
+        result = Report(source.name, options.gpu.name, error=result), {}
+    file, (report, locations) = source.files[0], result
     is_vulkan = options.vulkan or is_spirv(file.path, file.read() if report.shaders else b"")
-    return Job(report, "Vulkan" if is_vulkan else "OpenGL ES", options.stage or stage_of(file.path))
+    stage = options.stage or stage_of(file.path)
+    return Job(report, "Vulkan" if is_vulkan else "OpenGL ES", stage, locations)
 
 
 def main() -> NoReturn:

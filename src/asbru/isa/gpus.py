@@ -41,30 +41,35 @@ class Gpu:
         return self.name
 
 
-def _bifrost_rates(tuples: int, texels: int) -> Work:
-    """Each of a core's two or three engines issues one tuple a clock, for a whole warp."""
-    return Work(arithmetic=tuples, load_store=1, varying=16, texture=texels)
+def _bifrost_rates(tuples: int, components: int, texels: int) -> Work:
+    """Each of a core's two or three engines issues one tuple a clock, for a whole warp.
+
+    `components` are 32-bit varyings, of two channels each.
+    """
+    return Work(arithmetic=tuples, load_store=1, varying=2 * components, texture=texels)
 
 
-def _valhall_rates(instructions: int, components: int, texels: int) -> Work:
-    """As Arm's offline compiler has them. A 32-bit varying component is two channels."""
-    return Work(arithmetic=instructions, load_store=1, varying=2 * components, texture=texels)
+def _valhall_rates(each_unit: int, in_all: int, components: int, texels: int) -> Work:
+    """As Arm's offline compiler has them. The SFU runs at a quarter of the others' rate."""
+    shared = _bifrost_rates(in_all, components, texels)
+    return shared._replace(fma=each_unit, cvt=each_unit, sfu=each_unit // 4)
 
 
-G71: Final = Gpu("g71", 0x6000, 4, 384, _bifrost_rates(12, 1))
-G72: Final = Gpu("g72", 0x6221, 4, 384, _bifrost_rates(12, 1))
-G31: Final = Gpu("g31", 0x7093, 4, 512, _bifrost_rates(8, 2))
-G51: Final = Gpu("g51", 0x7090, 4, 768, _bifrost_rates(12, 2))
-G52: Final = Gpu("g52", 0x7212, 8, 768, _bifrost_rates(24, 2))
-G76: Final = Gpu("g76", 0x7211, 8, 768, _bifrost_rates(24, 2))
-G57: Final = Gpu("g57", 0x9093, 16, 1024, _valhall_rates(64, 8, 4))
+G71: Final = Gpu("g71", 0x6000, 4, 384, _bifrost_rates(12, 4, 1))
+G72: Final = Gpu("g72", 0x6221, 4, 384, G71.rates)
+G31: Final = Gpu("g31", 0x7093, 4, 512, _bifrost_rates(8, 8, 2))
+G51: Final = Gpu("g51", 0x7090, 4, 768, _bifrost_rates(12, 8, 2))
+G52: Final = Gpu("g52", 0x7212, 8, 768, _bifrost_rates(24, 8, 2))
+G76: Final = Gpu("g76", 0x7211, 8, 768, G52.rates)
+# The three units of v9 issue side by side. Arm's figures for v10 are as if they took turns.
+G57: Final = Gpu("g57", 0x9093, 16, 1024, _valhall_rates(64, 3 * 64, 8, 4))
 G68: Final = Gpu("g68", 0x9004, 16, 1024, G57.rates)
 G77: Final = Gpu("g77", 0x9000, 16, 1024, G57.rates)
 G78: Final = Gpu("g78", 0x9002, 16, 1024, G57.rates)
 G78AE: Final = Gpu("g78ae", 0x9005, 16, 1024, G57.rates)
-G310: Final = Gpu("g310", 0xAC74, 16, 1024, _valhall_rates(64, 8, 4))
-G510: Final = Gpu("g510", 0xAC73, 16, 1536, _valhall_rates(96, 16, 8))
-G610: Final = Gpu("g610", 0xA867, 16, 2048, _valhall_rates(128, 16, 8))
+G310: Final = Gpu("g310", 0xAC74, 16, 1024, _valhall_rates(64, 64, 8, 4))
+G510: Final = Gpu("g510", 0xAC73, 16, 1536, _valhall_rates(96, 96, 16, 8))
+G610: Final = Gpu("g610", 0xA867, 16, 2048, _valhall_rates(128, 128, 16, 8))
 G710: Final = Gpu("g710", 0xA862, 16, 2048, G610.rates)
 BIFROST_GPUS: Final[tuple[Gpu, ...]] = (G71, G72, G31, G51, G52, G76)
 VALHALL_GPUS: Final[tuple[Gpu, ...]] = (G57, G68, G77, G78, G78AE, G310, G510, G610, G710)

@@ -22,6 +22,7 @@ class Operation:
     work: Work
     writes: int = 0
     is_filler: bool = False  # an unused half of a tuple
+    is_message: bool = False
     uses_stack: bool = False
     attribute: int | None = None  # the vertex attribute that it loads
 

@@ -10,12 +10,18 @@ COORDINATE_CHANNELS: Final = 4
 
 
 class Work(NamedTuple):
-    """For one thread: arithmetic steps, memory accesses, 16-bit varying channels and samples."""
+    """For one thread: arithmetic steps, memory accesses, 16-bit varying channels and samples.
+
+    On Valhall, each arithmetic step also counts on the one of three units that runs it.
+    """
 
     arithmetic: float = 0
     load_store: float = 0
     varying: float = 0
     texture: float = 0
+    fma: float = 0
+    cvt: float = 0
+    sfu: float = 0
 
 
 def total_work(pieces: Iterable[Work]) -> Work:

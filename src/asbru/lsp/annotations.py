@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from asbru.analysis.report import labels
 from asbru.analysis.report.build import Request, report_on
 from asbru.analysis.report.lines import located_steps
-from asbru.analysis.report.model import Cycles, Part, Pipeline
+from asbru.analysis.report.model import Column, Cycles, Part, Pipeline
 from asbru.driver.compile import compile_input
 from asbru.driver.inputs import Input
 from asbru.driver.options import Options
@@ -132,7 +132,7 @@ def _listing(code: list[str]) -> str:
     return "\n".join(["```text", *shown, "```", ""]) if code else ""
 
 
-def _spelled(cycles: list[Cycles], pipelines: list[Pipeline], names: dict[Pipeline, str]) -> str:
+def _spelled(cycles: list[Cycles], pipelines: list[Pipeline], names: dict[Column, str]) -> str:
     sums = {name: sum(each.on(name) for each in cycles) for name in pipelines}
     return ", ".join(f"{total:.2f} {names[name]}" for name, total in sums.items() if total)
 

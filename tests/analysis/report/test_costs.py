@@ -19,7 +19,8 @@ def test_each_gpu_has_its_own_rates(core, tuples_per_clock, texels_per_clock):
     cost = cost_of(sampling(3), core=core)
     # shader-db divides by 24 for all, and counts the idle first clause of architecture 6.
     assert round(cost.total.arithmetic * tuples_per_clock - counted.arith * 24, 6) in (0, -1)
-    assert (cost.total.texture, cost.total.varying) == (3 / texels_per_clock, 4 / 16)
+    assert cost.total.texture == 3 / texels_per_clock
+    assert cost.total.varying == 2 / (4 if core in ("g71", "g72") else 8)
     assert cost.shortest_path == cost.longest_path == cost.total
 
 

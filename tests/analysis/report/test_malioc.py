@@ -5,13 +5,23 @@ import re
 from pathlib import Path
 
 import pytest
-from report_support import VERTEX, command, cost_of, fragment, holding, sampling, write
+from report_support import (
+    ROOT,
+    VERTEX,
+    command,
+    cost_of,
+    fragment,
+    holding,
+    sampling,
+    shader_of,
+    write,
+)
 
 CORES = {f"Mali-G{number}" for number in (71, 72, 31, 51, 52, 76)}
 LAYOUT = r"""Configuration
 =============
 
-Hardware: Mali-G72 r0p0
+Hardware: Mali-G72 r0p3
 Architecture: Bifrost
 Driver: asbru .+
 Shader type: OpenGL ES Fragment
@@ -25,9 +35,9 @@ Stack spilling: false
 16-bit arithmetic: \d+%
 
                                 A      LS       V       T    Bound
-Total instruction cycles:    \d.\d\d    0.00    0.25    4.00        T
-Shortest path cycles:        \d.\d\d    0.00    0.25    4.00        T
-Longest path cycles:         \d.\d\d    0.00    0.25    4.00        T
+Total instruction cycles:    \d.\d\d    0.00    0.50    4.00        T
+Shortest path cycles:        \d.\d\d    0.00    0.50    4.00        T
+Longest path cycles:         \d.\d\d    0.00    0.50    4.00        T
 
 A = Arithmetic, LS = Load/Store, V = Varying, T = Texture
 
@@ -59,13 +69,56 @@ def test_the_text_layout():
 
 
 def test_a_vertex_shader_has_two_variants_and_attribute_streams():
-    write({"a.txt": VERTEX})
+    write({"a.txt": VERTEX.replace("in vec4", "layout(location = 3) in vec4")})
     output = command("asbru-malioc --vertex a.txt").stdout
     assert re.findall(r"(\w+) variant", output) == ["Position", "Varying"]
-    assert output.endswith("  - position\n\nNon-position attributes\n  - coordinate\n")
+    assert output.endswith(
+        "  - position (location=3)\n\nNon-position attributes\n  - coordinate (location=dynamic)\n"
+    )
+    assert "side-effects" not in output
+    assert re.findall("16-bit arithmetic: (.+)", output) == ["0%", "N/A"]
     (shader,) = document("--vertex a.txt")["shaders"]
     assert [variant["name"] for variant in shader["variants"]] == ["Position", "Varying"]
     assert "varying" not in shader["variants"][0]["performance"]["pipelines"]
+    assert values(shader["variants"][1])["fp16_arithmetic"] is None
+    assert shader["attribute_streams"] == {
+        "position": [{"location": 3, "symbol": "position"}],
+        "nonposition": [{"location": None, "symbol": "coordinate"}],
+    }
+
+
+def totals(line):
+    return document(line)["shaders"][0]["variants"][0]["performance"]["total_cycles"]["cycle_count"]
+
+
+def test_the_position_costs_neither_its_store_nor_the_viewport_transform():
+    arithmetic, load_store, _ = totals(f"-c Mali-G52 '{ROOT}/tests/cases/position-ls.vert'")
+    assert (arithmetic, load_store) == (8 / 24, 1)
+
+
+def test_the_g72_interpolates_at_half_the_rate():
+    path = ROOT / "tests/cases/varying-rate-g72.frag"
+    assert [totals(f"-c {core} '{path}'")[2] for core in ("g72", "g52")] == [0.5, 0.25]
+
+
+def test_uniform_registers_come_in_pairs_and_are_a_share_of_64():
+    write({"a.frag": fragment("o = vec4(a * uv.x, 1.0);", "uniform vec3 a;")})
+    assert "Uniform registers: 4 (6% used)" in command("asbru-malioc a.frag").stdout
+
+
+@pytest.mark.parametrize(
+    ("body", "ours", "arms"),
+    [
+        ("o = a;", False, False),
+        ("o = uv.xyxy / a.x;", True, False),
+        ("o = sin(a) * uv.x;", True, True),
+    ],
+)
+def test_a_little_work_on_uniforms_is_not_worth_a_pilot_to_arm(body, ours, arms):
+    text = fragment(body, "uniform vec4 a;").replace("out vec4", "out mediump vec4")
+    write({"a.frag": text})
+    assert shader_of(text).properties.has_uniform_computation == ours
+    assert values(document("a.frag")["shaders"][0])["has_uniform_computation"] == arms
 
 
 def test_the_json_keys():
@@ -79,6 +132,7 @@ def test_the_json_keys():
     assert (report["schema"]["name"], report["producer"]["name"]) == ("performance", "asbru")
     assert len(report["producer"]["version"]) == 3
     assert (shader["filename"], shader["warnings"], variant["name"]) == ("a.frag", [], "Main")
+    assert shader["notes"] == []
     assert shader["shader"] == {"api": "OpenGL ES", "type": "Fragment"}
     assert (shader["hardware"]["core"], len(values(shader))) == ("Mali-G31", 6)
     assert performance["pipelines"] == ["arithmetic", "load_store", "varying", "texture"]
@@ -120,7 +174,9 @@ def test_list_info_and_version():
     assert (apis["opengles"]["max_version"], apis["vulkan"]["max_version"]) == (310, 1.1)
     assert "GL_OES_standard_derivatives" in apis["opengles"]["extensions"]
     assert "Hardware: Mali-G76" in command("asbru-malioc --info -c Mali-G76").stdout
-    assert command("asbru-malioc --version").stdout.startswith("asbru-malioc v")
+    version = command("asbru-malioc --version").stdout
+    assert version.startswith("asbru-malioc v")
+    assert "compatible with Arm's Mali Offline Compiler" in version  # An editor's plug-in looks.
 
 
 def test_another_architecture_is_refused_by_name():

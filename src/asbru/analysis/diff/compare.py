@@ -9,7 +9,7 @@ from typing import Final, Literal, NamedTuple
 
 from asbru.analysis.diff.matching import match_names
 from asbru.analysis.report import labels
-from asbru.analysis.report.model import PIPELINES, Cost, Cycles, Report, ShaderReport
+from asbru.analysis.report.model import PIPELINES, UNITS, Cost, Cycles, Report, ShaderReport
 
 Verdict = Literal["helped", "hurt", "unchanged"]
 
@@ -24,6 +24,7 @@ class Figures(NamedTuple):
     occupancy_percent: int
     spills: int
     tuples: int
+    instructions: int  # only of code that has no tuples
 
 
 class Change(NamedTuple):
@@ -56,7 +57,9 @@ class Change(NamedTuple):
             return "hurt"
         if self.growth < 0 or self._replace(old=self.new, new=self.old).setbacks:
             return "helped"
-        added = sum(self.new.cycles.on(name) - self.old.cycles.on(name) for name in PIPELINES)
+        added = sum(
+            self.new.cycles.on(name) - self.old.cycles.on(name) for name in PIPELINES + UNITS
+        )
         return "unchanged" if abs(added) < _ROUNDING else "hurt" if added > 0 else "helped"
 
 
@@ -81,10 +84,14 @@ class Total(NamedTuple):
 _MEASURES: Final[dict[str, Callable[[Figures], float]]] = {
     "Bound cycles": lambda figures: figures.cycles.most,
     "Arithmetic cycles": lambda figures: figures.cycles.arithmetic,
+    "FMA cycles": lambda figures: figures.cycles.on("fma"),
+    "CVT cycles": lambda figures: figures.cycles.on("cvt"),
+    "SFU cycles": lambda figures: figures.cycles.on("sfu"),
     "Load/store cycles": lambda figures: figures.cycles.load_store,
     "Varying cycles": lambda figures: figures.cycles.varying,
     "Texture cycles": lambda figures: figures.cycles.texture,
     "Tuples": lambda figures: figures.tuples,
+    "Instructions": lambda figures: figures.instructions,
     "Work registers": lambda figures: figures.registers,
     "Spills": lambda figures: figures.spills,
     "At half occupancy": lambda figures: int(figures.occupancy_percent < 100),
@@ -180,12 +187,14 @@ def _change(name: str, old: list[Cost], new: list[Cost]) -> Change:
 
 def _figures(costs: list[Cost], by_total: bool) -> Figures:
     paths = [cost.total if by_total else cost.worst for cost in costs]
+    with_units = any(path.units for path in paths)
     return Figures(
-        Cycles.of([sum(path.on(name) for path in paths) for name in PIPELINES]),
+        Cycles.of(lambda name: sum(path.on(name) for path in paths), with_units),
         max((cost.work_registers for cost in costs), default=0),
         min((cost.occupancy_percent for cost in costs), default=100),
         sum(cost.spills for cost in costs),
         sum(cost.tuples for cost in costs),
+        sum(cost.instructions for cost in costs if not cost.tuples),
     )
 
 

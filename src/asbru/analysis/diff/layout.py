@@ -7,7 +7,7 @@ from typing import Final, NamedTuple
 
 from asbru.analysis.diff.compare import Absence, Change, Comparison, Total, growth, percent
 from asbru.analysis.report import labels
-from asbru.analysis.report.model import PIPELINES
+from asbru.analysis.report.model import PIPELINES, UNITS
 from asbru.analysis.report.text.terminal import columns, harmless, heading, styled
 
 _BACKTICKS: Final = re.compile("`+")
@@ -88,8 +88,8 @@ def _details(change: Change) -> str:
     bounds = dict.fromkeys(labels.bound_names(side.cycles) for side in (old, new))
     phrases = ["bound by " + ", then by ".join(bounds)] if change.growth else []
     phrases += [
-        f"{labels.PIPELINE_NAMES[name].lower()} {old.cycles.on(name):.2f} -> {value:.2f}"
-        for name in PIPELINES
+        f"{labels.in_prose(name)} {old.cycles.on(name):.2f} -> {value:.2f}"
+        for name in PIPELINES + UNITS
         if not change.growth and (value := new.cycles.on(name)) != old.cycles.on(name)
     ]
     if old.occupancy_percent != new.occupancy_percent:

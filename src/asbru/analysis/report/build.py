@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from asbru.analysis.report.costs import (
     attribute_streams,
+    computations,
     part_cost,
+    pilot_steps,
     shader_properties,
 )
 from asbru.analysis.report.lines import line_costs, located_steps
@@ -81,16 +83,15 @@ def _describe(
 ) -> ShaderReport:
     gpu, architecture = program.gpu, architecture_of(program.gpu)
     code = architecture.part_steps(shader)
-    report = ShaderReport(shader.stage, [], shader_properties(shader, shader.pilot is not None))
+    pilot = pilot_steps(shader, gpu)
+    report = ShaderReport(shader.stage, [], shader_properties(shader, bool(computations(pilot))))
+    report.pilot_tuples = pilot.step_count()
     for index, (part, steps) in enumerate(zip(shader.parts(), code, strict=True)):
         cost = part_cost(shader, index, steps, gpu, bounds[index] if bounds else [], loop_count)
         by_line = line_costs(shader, located_steps(shader, code, index), gpu) if lines else []
         report.parts.append(Part(part.name, cost, lines=by_line))
     if shader.vs is not None and shader.vs.idvs:
         report.attribute_streams = attribute_streams(code[0], program.interface)
-    if shader.pilot is not None:
-        pilot = bytes.fromhex(shader.pilot.code)
-        report.pilot_tuples = architecture.steps(pilot, 0, len(pilot)).step_count()
     return report
 
 

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from asbru.analysis.report.model import AttributeStreams, Cost, Cycles, Loop, Properties
 from asbru.analysis.report.paths import LoopBounds, Paths, Runs
 from asbru.isa.abi import HALF_REGISTERS
+from asbru.isa.architecture import architecture_of
 from asbru.isa.gpus import Gpu
 from asbru.isa.metadata import FragmentInfo, Shader
 from asbru.isa.steps import StepGraph
 from asbru.isa.work import Work, total_work
 from asbru.source.interface import ProgramInterface
+
+_COPIES: Final = ("NOP", "MOV", "MKVEC", "SWZ")
 
 
 def part_cost(
@@ -39,13 +44,14 @@ def part_cost(
     registers = shader.parts()[index].work_registers
     # The parts of a vertex shader share one stack size, though only one may need it.
     uses_stack = any(operation.uses_stack for operation in code.operations())
+    floats = _float_instructions(code)
     return Cost(
         work_registers=registers if gpu.has_32_register_mode else stats.registers_used,
         occupancy_percent=50 if gpu.has_32_register_mode and registers > HALF_REGISTERS else 100,
         uniform_registers=len(shader.push),
         stack_bytes=shader.tls_size if uses_stack else 0,
         spills=stats.spills,
-        fp16_percent=_fp16_percent(code),
+        fp16_percent=round(100 * sum(name.endswith("16") for name in floats) / (len(floats) or 1)),
         instructions=stats.instructions,
         tuples=stats.tuples,
         clauses=stats.clauses,
@@ -53,14 +59,24 @@ def part_cost(
         shortest_path=cycles(paths.shortest(work, fewest)),
         longest_path=cycles(paths.longest(work, most)) if len(most) == len(bounds) else None,
         loops=[Loop(bound.file, bound.line, bound.most) for bound in bounds],
+        has_float_arithmetic=bool(floats),
     )
 
 
-def _fp16_percent(code: StepGraph) -> int:
-    """The share of floating-point instructions, conversions apart, that work on 16 bits."""
-    names = [each.name for each in code.operations()]
-    floats = [name for name in names if name.startswith("F") and "_TO_" not in name]
-    return round(100 * sum(name.endswith("16") for name in floats) / max(len(floats), 1))
+def _float_instructions(code: StepGraph) -> list[str]:
+    return [name for name in computations(code) if name.startswith("F")]
+
+
+def computations(code: StepGraph) -> list[str]:
+    """The names of the arithmetic instructions that do more than copy or convert a value."""
+    names = [each.name for each in code.operations() if not each.is_message]
+    return [name for name in names if not name.startswith(_COPIES) and "_TO_" not in name]
+
+
+def pilot_steps(shader: Shader, gpu: Gpu) -> StepGraph:
+    """Empty if there is no pilot."""
+    code = bytes.fromhex(shader.pilot.code if shader.pilot else "")
+    return architecture_of(gpu).steps(code, 0, len(code))
 
 
 def shader_properties(shader: Shader, has_uniform_computation: bool) -> Properties:

@@ -7,6 +7,8 @@ from typing import Final
 
 from asbru.analysis.report.model import (
     PIPELINES,
+    UNITS,
+    Column,
     Cost,
     Cycles,
     Loop,
@@ -20,14 +22,17 @@ from asbru.isa.abi import PUSH_WORDS
 from asbru.isa.architecture import architecture_of
 from asbru.isa.gpus import find_gpu
 
-PIPELINE_NAMES: Final[dict[Pipeline, str]] = {
+_UNIT_NAMES: Final = {name: name.upper() for name in UNITS}
+PIPELINE_NAMES: Final[dict[Column, str]] = {
     "arithmetic": "Arithmetic",
+    **_UNIT_NAMES,
     "load_store": "Load/store",
     "varying": "Varying",
     "texture": "Texture",
 }
-PIPELINE_LETTERS: Final[dict[Pipeline, str]] = {
+PIPELINE_LETTERS: Final[dict[Column, str]] = {
     "arithmetic": "A",
+    **_UNIT_NAMES,
     "load_store": "LS",
     "varying": "V",
     "texture": "T",
@@ -46,6 +51,15 @@ def stage_pipelines(stage: str) -> list[Pipeline]:
     return [name for name in PIPELINES if name != "varying" or stage == "fragment"]
 
 
+def cycle_columns(stage: str, with_units: bool) -> list[Column]:
+    arithmetic, *others = stage_pipelines(stage)
+    return [arithmetic, *UNITS * with_units, *others]
+
+
+def in_prose(column: Column) -> str:
+    return PIPELINE_NAMES[column] if column in UNITS else PIPELINE_NAMES[column].lower()
+
+
 def stage_properties(stage: str) -> list[str]:
     """All but the first two are about fragments."""
     return list(PROPERTY_NAMES)[: None if stage == "fragment" else 2]
@@ -60,7 +74,9 @@ def part_label(stage: str, part: str) -> str:
 
 
 def bound_names(cycles: Cycles) -> str:
-    return ", ".join(PIPELINE_NAMES[name].lower() for name in cycles.bound) or "-"
+    units = ", ".join(map(in_prose, cycles.busiest_units))
+    detail = {"arithmetic": f" ({units})" * bool(units)}
+    return ", ".join(in_prose(name) + detail.get(name, "") for name in cycles.bound) or "-"
 
 
 def bound_letters(cycles: Cycles) -> str:
@@ -124,7 +140,7 @@ def path_rows(part: Part) -> list[tuple[str, Cycles | None]]:
     ]
     if moved is not None:
         saved = Cycles.of(
-            [max(cost.total.on(name) - moved.total.on(name), 0) for name in PIPELINES]
+            lambda name: max(cost.total.on(name) - moved.total.on(name), 0), bool(cost.total.units)
         )
         saved.bound = []
         rows += [("Work on uniforms", saved), ("Total without it", moved.total)]
@@ -162,7 +178,7 @@ def property_rows(shader: ShaderReport, core: str) -> list[tuple[str, str]]:
         (PROPERTY_NAMES[key], "yes" if getattr(shader.properties, key) else "no")
         for key in stage_properties(shader.stage)
     ]
-    if shader.pilot_tuples:
+    if shader.properties.has_uniform_computation:
         rows[0] = rows[0][0], f"yes, {counted(shader.pilot_tuples, step_name(core))} as a pilot"
     if streams := shader.attribute_streams:
         rows.append(("Position attributes", ", ".join(streams.position) or "none"))

@@ -47,9 +47,11 @@ def line_costs(shader: Shader, nodes: list[list[LocatedStep]], gpu: Gpu) -> list
     assert shader.debug is not None
     for preload, (file, line) in zip(shader.message_preloads, shader.debug.preloads, strict=True):
         shares[_place(shader.debug, file, line)].append(preload.work())
+    totals = {place: total_work(shares[place]) for place in sorted(shares)}
+    whole = total_work(totals.values())
     return [
-        Line(place.file, place.line, Cycles.spent(total_work(shares[place]), gpu), live[place])
-        for place in sorted(shares)
+        Line(place.file, place.line, Cycles.spent(work, gpu, whole), live[place])
+        for place, work in totals.items()
     ]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated, Final, Literal
 
 from msgspec import Meta, Struct
@@ -14,6 +15,8 @@ MOST_LOOP_COUNT: Final = 1_000_000
 
 Pipeline = Literal["arithmetic", "load_store", "varying", "texture"]
 PIPELINES: Final[tuple[Pipeline, ...]] = ("arithmetic", "load_store", "varying", "texture")
+Column = Pipeline | Literal["fma", "cvt", "sfu"]
+UNITS: Final[tuple[Column, ...]] = ("fma", "cvt", "sfu")
 
 _Amount = Annotated[float, Meta(ge=0, le=1e300)]
 _Count = Annotated[int, Meta(ge=0, le=2**53)]
@@ -22,28 +25,52 @@ _Percent = Annotated[int, Meta(ge=0, le=100)]
 AdviceKind = Literal["registers", "precision", "uniform", "depth", "indexing"]
 
 
+class Units(Struct):
+    """Cycles on each of Valhall's arithmetic units."""
+
+    fma: _Amount
+    cvt: _Amount
+    sfu: _Amount
+
+
 class Cycles(Struct):
-    """Shader-core cycles for one thread on each pipeline. `bound` names the busiest."""
+    """Shader-core cycles for one thread on each pipeline. `bound` names the busiest.
+
+    On Valhall, `arithmetic` is that of the busiest of the `units`, or on v10 of issuing them all.
+    """
 
     arithmetic: _Amount
     load_store: _Amount
     varying: _Amount
     texture: _Amount
     bound: list[Pipeline]
+    units: Units | None = None
 
     @classmethod
-    def of(cls, counts: list[float]) -> Cycles:
-        """From a count for each pipeline, in order."""
+    def of(cls, count: Callable[[Column], float], with_units: bool) -> Cycles:
+        counts = [count(name) for name in PIPELINES]
         busiest = [name for name, n in zip(PIPELINES, counts, strict=True) if n == max(counts) > 0]
-        return cls(counts[0], counts[1], counts[2], counts[3], busiest)
+        units = Units(*map(count, UNITS)) if with_units else None
+        return cls(counts[0], counts[1], counts[2], counts[3], busiest, units)
 
     @classmethod
-    def spent(cls, work: Work, gpu: Gpu) -> Cycles:
-        return cls.of(list(cycles_for(work, gpu.rates)))
+    def spent(cls, work: Work, gpu: Gpu, whole: Work | None = None) -> Cycles:
+        """A share of the `whole` counts arithmetic on whatever limits that, so shares add up."""
+        cycles = cycles_for(work, gpu.rates)._asdict()
+        limits = cycles_for(whole or work, gpu.rates)._asdict()
+        cycles["arithmetic"] = cycles[max(("arithmetic", *UNITS), key=limits.__getitem__)]
+        return cls.of(cycles.__getitem__, gpu.rates.fma > 0)
 
-    def on(self, pipeline: Pipeline) -> float:
-        value: float = getattr(self, pipeline)
+    def has(self, column: Column) -> bool:
+        return self.units is not None or column not in UNITS
+
+    def on(self, column: Column) -> float:
+        value: float = getattr(self.units if column in UNITS else self, column, 0.0)
         return value
+
+    @property
+    def busiest_units(self) -> list[Column]:
+        return [name for name in UNITS if self.on(name) == self.arithmetic > 0]
 
     @property
     def most(self) -> float:
@@ -75,6 +102,7 @@ class Cost(Struct):
     shortest_path: Cycles | None
     longest_path: Cycles | None
     loops: list[Loop]
+    has_float_arithmetic: bool = True
 
     @property
     def steps(self) -> int:
@@ -146,7 +174,7 @@ class Advice(Struct):
 
 
 class ShaderReport(Struct):
-    """One stage. `pilot_tuples` is the size of the program that would run once a draw."""
+    """One stage. `pilot_tuples` counts the steps of the program that would run once a draw."""
 
     stage: str
     parts: list[Part]

@@ -45,7 +45,7 @@ def _steps(clause: Clause, staging: Staging, program: list[Clause]) -> list[list
             return Operation(name, text, Work(arithmetic=1 / sharers), writes)
         work = clause_work(clause)._replace(arithmetic=empty)
         work = work._replace(texture=work.texture * staging.samples)
-        sent = Operation(name, text, work, writes | staging.may_write)
+        sent = Operation(name, text, work, writes | staging.may_write, is_message=True)
         sent.attribute = (
             instruction.immediates["attribute_index"] if name == "LD_ATTR_IMM" else None
         )

@@ -6,11 +6,10 @@ from functools import partial
 
 from asbru.isa.dataflow import FlowGraph
 from asbru.isa.steps import Node, Operation, StepGraph
-from asbru.isa.valhall import table
 from asbru.isa.valhall.flow import END
 from asbru.isa.valhall.graph import Graph, calls_blend_shader
 from asbru.isa.valhall.instruction import Instruction
-from asbru.isa.valhall.statistics import varying_channels
+from asbru.isa.valhall.statistics import work_of
 from asbru.isa.valhall.text.syntax import format_instruction, label_at
 from asbru.isa.work import Work
 
@@ -47,20 +46,10 @@ def _starts_block(graph: Graph, index: int) -> bool:
 def _operation(program: list[Instruction], index: int) -> Operation:
     instruction = program[index]
     form = instruction.form
-    work = Work() if calls_blend_shader(program, index) else _work(instruction)
+    work = Work() if calls_blend_shader(program, index) else work_of(instruction)
     text = partial(format_instruction, instruction)
-    operation = Operation(form.name, text, work, instruction.written())
+    operation = Operation(form.name, text, work, instruction.written(), is_message=form.is_message)
     operation.attribute = instruction.immediates["index"] if form.name == "LD_ATTR_IMM" else None
     is_private = any(each.special_name() == "thread_local_pointer" for each in instruction.sources)
     operation.uses_stack = is_private
     return operation
-
-
-def _work(instruction: Instruction) -> Work:
-    form = instruction.form
-    return Work(
-        arithmetic=0 if form.is_message else max(form.destination_words, 1),
-        load_store=int(form.unit == table.LOAD_STORE),
-        varying=varying_channels(instruction),
-        texture=int(form.unit in (table.TEXTURE, table.VARYING_TEXTURE)),
-    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.analysis.report.advice.gain import comparable_cycles
-from asbru.analysis.report.labels import PIPELINE_NAMES, bound_names, listed, place_names
+from asbru.analysis.report.labels import bound_names, in_prose, listed, place_names
 from asbru.analysis.report.model import PIPELINES, Advice, Cost, Pipeline, Properties
 
 NO_ADVICE: Final = "No advice: nothing that was tried saved enough to matter."
@@ -41,7 +41,7 @@ def _cycles(before: Cost, after: Cost, pipelines: tuple[Pipeline, ...]) -> list[
     if all(old.on(name) == new.on(name) for name in pipelines):
         old, new = before.total, after.total  # The change is off the longest path.
     return [
-        f"{PIPELINE_NAMES[name].lower()} {old.on(name):.2f} -> {new.on(name):.2f} cycles"
+        f"{in_prose(name)} {old.on(name):.2f} -> {new.on(name):.2f} cycles"
         for name in pipelines
         if old.on(name) != new.on(name)
     ]

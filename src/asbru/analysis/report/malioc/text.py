@@ -7,17 +7,18 @@ from itertools import groupby
 from asbru.analysis.report import labels
 from asbru.analysis.report.document import compiler_version
 from asbru.analysis.report.malioc import facts
-from asbru.analysis.report.model import Cost, Cycles, Pipeline, ShaderReport
+from asbru.analysis.report.model import Column, Cost, Cycles, ShaderReport
 from asbru.analysis.report.text.terminal import harmless
-from asbru.isa.abi import PUSH_WORDS
+from asbru.isa.abi import HALF_REGISTERS, REGISTERS
 from asbru.isa.gpus import GPUS, Gpu
 
 _LABEL_WIDTH = 25
+_UNIFORM_REGISTERS = 64  # What malioc 7.7 takes as 100%.
 
 
 def banner() -> list[str]:
     return [
-        f"asbru-malioc v{compiler_version()}",
+        f"asbru-malioc v{compiler_version()}, compatible with Arm's Mali Offline Compiler",
         "The figures are those of asbru's compiler, not of Arm's driver",
         "",
     ]
@@ -47,13 +48,15 @@ def core_info(gpu: Gpu) -> list[str]:
     ]
 
 
-def performance(jobs: list[facts.Job], gpu: Gpu) -> list[str]:
+def performance(jobs: list[facts.Job], gpu: Gpu, detailed: bool) -> list[str]:
+    """With `detailed`, Valhall's three arithmetic units have columns."""
     lines = banner()
-    for report, api, _ in jobs:
+    for report, api, _, locations in jobs:
         for shader in report.shaders:
             lines += _configuration(gpu)
             lines += [f"File: {harmless(report.file)}"] * (len(jobs) > 1)
-            lines += [f"Shader type: {api} {shader.stage.title()}", "", *_shader(shader, gpu)]
+            lines += [f"Shader type: {api} {shader.stage.title()}", ""]
+            lines += _shader(shader, locations, detailed)
     return lines
 
 
@@ -64,47 +67,50 @@ def _section(title: str, rule: str = "=") -> list[str]:
 def _configuration(gpu: Gpu) -> list[str]:
     return [
         *_section("Configuration"),
-        f"Hardware: {gpu.name} {facts.REVISION}",
+        f"Hardware: {gpu.name} {facts.revision(gpu)}",
         f"Architecture: {gpu.architecture}",
         f"Driver: {facts.driver()}",
     ]
 
 
-def _shader(shader: ShaderReport, gpu: Gpu) -> list[str]:
+def _shader(shader: ShaderReport, locations: dict[str, int], detailed: bool) -> list[str]:
+    def attributes(names: list[str]) -> list[str]:
+        lines = [f"  - {harmless(n)} (location={locations.get(n, 'dynamic')})" for n in names]
+        return lines or ["  - None"]
+
     lines = _section("Main shader")
     for part in shader.parts:
         lines += _section(f"{part.name.title()} variant", "-") * (part.name != "main")
-        lines += [*_resources(part.cost, gpu), "", *_cycle_table(shader.stage, part.cost), ""]
+        shown = labels.cycle_columns(shader.stage, detailed and bool(part.cost.total.units))
+        lines += [*_resources(part.cost), "", *_cycle_table(part.cost, shown), ""]
     lines += _section("Shader properties")
     lines += [
         f"{labels.PROPERTY_NAMES[key]}: {str(getattr(shader.properties, key)).lower()}"
-        for key in labels.stage_properties(shader.stage)
+        for key in facts.property_names(shader.stage)
     ]
     if streams := shader.attribute_streams:
         lines += ["", *_section("Recommended attribute streams"), "Position attributes"]
-        lines += [f"  - {harmless(name)}" for name in streams.position or ["None"]]
-        lines += ["", "Non-position attributes"]
-        lines += [f"  - {harmless(name)}" for name in streams.other or ["None"]]
+        lines += [*attributes(streams.position), "", "Non-position attributes"]
+        lines += attributes(streams.other)
     return [*lines, ""]
 
 
-def _resources(cost: Cost, gpu: Gpu) -> list[str]:
-    available = 32 if gpu.has_32_register_mode and cost.occupancy_percent == 100 else 64
+def _resources(cost: Cost) -> list[str]:
+    available = HALF_REGISTERS if cost.occupancy_percent == 100 else REGISTERS
     work = f"{100 * cost.work_registers // available}% used at {cost.occupancy_percent}% occupancy"
-    uniform = f"{100 * cost.uniform_registers // PUSH_WORDS}% used"
+    uniforms = facts.uniform_registers(cost)
     return [
         f"Work registers: {cost.work_registers} ({work})",
-        f"Uniform registers: {cost.uniform_registers} ({uniform})",
+        f"Uniform registers: {uniforms} ({100 * uniforms // _UNIFORM_REGISTERS}% used)",
         f"Stack spilling: {f'{cost.stack_bytes} bytes' if cost.spills else 'false'}",
-        f"16-bit arithmetic: {cost.fp16_percent}%",
+        f"16-bit arithmetic: {f'{cost.fp16_percent}%' if cost.has_float_arithmetic else 'N/A'}",
     ]
 
 
-def _cycle_table(stage: str, cost: Cost) -> list[str]:
-    pipelines = labels.stage_pipelines(stage)
+def _cycle_table(cost: Cost, pipelines: list[Column]) -> list[str]:
     letters = [labels.PIPELINE_LETTERS[name] for name in pipelines]
     legend = [
-        f"{letter} = {labels.PIPELINE_NAMES[name].title()}"
+        f"{letter} = {facts.column_title(name)}"
         for letter, name in zip(letters, pipelines, strict=True)
     ]
     return [
@@ -113,15 +119,15 @@ def _cycle_table(stage: str, cost: Cost) -> list[str]:
         _cycle_row("Shortest path cycles:", cost.shortest_path, pipelines),
         _cycle_row("Longest path cycles:", cost.longest_path, pipelines),
         "",
-        ", ".join(legend),
+        *", ".join(legend).replace("SFU, ", "SFU,\n").split("\n"),
     ]
 
 
-def _cycle_row(label: str, cycles: Cycles | None, pipelines: list[Pipeline]) -> str:
+def _cycle_row(label: str, cycles: Cycles | None, pipelines: list[Column]) -> str:
     if cycles is None:
         return _row(label, ["N/A"] * len(pipelines), "N/A")
-    bound = labels.bound_letters(cycles) if cycles.bound else "N/A"
-    return _row(label, [f"{cycles.on(name):.2f}" for name in pipelines], bound)
+    bound = [labels.PIPELINE_LETTERS[name] for name in facts.bound_columns(cycles, pipelines)]
+    return _row(label, [f"{cycles.on(name):.2f}" for name in pipelines], ", ".join(bound) or "N/A")
 
 
 def _row(label: str, cells: list[str], bound: str) -> str:

@@ -32,7 +32,8 @@ def excerpt(places: Sequence[Place], sources: Sources, indent: str) -> list[str]
 
 def annotated_source(program: str, stage: str, part: Part, sources: Sources) -> list[str]:
     """The bars are for the bound pipeline."""
-    pipelines, total = labels.stage_pipelines(stage), part.cost.total
+    total = part.cost.total
+    pipelines = labels.cycle_columns(stage, bool(total.units))
     bound = total.bound[0] if total.bound else "arithmetic"
     costliest = max(line.cycles.on(bound) for line in part.lines)
 

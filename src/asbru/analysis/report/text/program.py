@@ -8,10 +8,10 @@ from typing import Final
 from asbru.analysis.report import labels
 from asbru.analysis.report.advice import wording
 from asbru.analysis.report.model import (
+    Column,
     Cost,
     Cycles,
     Part,
-    Pipeline,
     Report,
     ShaderReport,
 )
@@ -54,8 +54,11 @@ def occupancy(cost: Cost) -> str:
     return styled(f"{cost.occupancy_percent}%", "yellow" * (cost.occupancy_percent < 100))
 
 
-def cycle_cell(cycles: Cycles, pipeline: Pipeline) -> str:
-    return styled(f"{cycles.on(pipeline):.2f}", "bold" * (pipeline in cycles.bound))
+def cycle_cell(cycles: Cycles, column: Column) -> str:
+    if not cycles.has(column):
+        return "-"
+    units = cycles.busiest_units if "arithmetic" in cycles.bound else []
+    return styled(f"{cycles.on(column):.2f}", "bold" * (column in (*cycles.bound, *units)))
 
 
 def _resources(cost: Cost, core: str) -> list[str]:
@@ -71,7 +74,7 @@ def _resources(cost: Cost, core: str) -> list[str]:
 
 
 def _cycle_table(shader: ShaderReport, part: Part) -> list[str]:
-    pipelines = labels.stage_pipelines(shader.stage)
+    pipelines = labels.cycle_columns(shader.stage, bool(part.cost.total.units))
     rows = [heading("Cycles", *(labels.PIPELINE_NAMES[name] for name in pipelines), "Bound")]
     for label, cycles in labels.path_rows(part):
         if cycles is None:

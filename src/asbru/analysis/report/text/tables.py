@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Final, NamedTuple
 
 from asbru.analysis.report import labels
-from asbru.analysis.report.model import PIPELINES, Cost, Cycles, Part, Report
+from asbru.analysis.report.model import Cost, Cycles, Part, Report
 from asbru.analysis.report.text.program import cycle_cell, note_lines, occupancy, title
 from asbru.analysis.report.text.terminal import columns, harmless, heading, styled
 
@@ -47,7 +47,8 @@ def summary_text(reports: list[Report], sort: str) -> list[str]:
     if not rows:
         return []
     cores = list(dict.fromkeys(report.core for report in reports))
-    letters = [labels.PIPELINE_LETTERS[name] for name in PIPELINES]
+    shown = labels.cycle_columns("fragment", any(row.part.cost.total.units for row in rows))
+    letters = [labels.PIPELINE_LETTERS[name] for name in shown]
     table = [heading("Cycles", "Bound", *letters, "Regs", "Occ.", "Spills", "16-bit", "Shader")]
     for report, stage, part in rows:
         cost, cycles = part.cost, part.cost.worst
@@ -56,7 +57,7 @@ def summary_text(reports: list[Report], sort: str) -> list[str]:
             [
                 styled(f"{cycles.most:.2f}", "bold") + (" " if cost.longest_path else "+"),
                 labels.bound_letters(cycles),
-                *(f"{cycles.on(name):.2f}" for name in PIPELINES),
+                *(f"{cycles.on(name):.2f}" if cycles.has(name) else "-" for name in shown),
                 str(cost.work_registers),
                 occupancy(cost),
                 styled(str(cost.spills), "red") if cost.spills else "-",
@@ -79,7 +80,7 @@ def summary_text(reports: list[Report], sort: str) -> list[str]:
         notes.append("+ counts a loop of unknown length once; see --loop-count.")
     if failed:
         notes.append(styled(f"{labels.counted(failed, 'program')} did not compile.", "red"))
-    return [*columns(table, "><" + ">" * 8 + "<", indent=""), "", *notes]
+    return [*columns(table, "><" + ">" * (len(shown) + 4) + "<", indent=""), "", *notes]
 
 
 def across_gpus_text(reports: list[Report], loop_count: int | None) -> list[str]:
@@ -111,7 +112,7 @@ def _gpu_rows(stage: str, parts: list[Part]) -> list[list[str]]:
         [],
         *(
             [f"{labels.PIPELINE_NAMES[name]} cycles", *(cycle_cell(c.total, name) for c in costs)]
-            for name in labels.stage_pipelines(stage)
+            for name in labels.cycle_columns(stage, any(cost.total.units for cost in costs))
         ),
         ["Bound", *(labels.bound_letters(cost.total) for cost in costs)],
         [],
