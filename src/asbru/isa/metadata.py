@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from msgspec import Struct, field
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
 
 from asbru.isa.work import COORDINATE_CHANNELS, Work
 
@@ -25,7 +27,7 @@ class Varying(Struct):
     index: int = 0
     slot: str = ""
     format: str = "none"
-    offset: int | None = None
+    offset: Annotated[int, Meta(ge=0, lt=1 << 16)] | None = None
 
 
 class MessagePreload(Struct):
@@ -63,7 +65,7 @@ class VertexInfo(Struct):
     writes_point_size: bool = False
     is_xfb: bool = False
     attributes: list[str] = field(default_factory=list)
-    no_psiz_offset: int = 0
+    no_psiz_offset: Annotated[int, Meta(ge=0)] = 0
 
 
 class BlendInfo(Struct):

@@ -72,7 +72,7 @@ class _Program(Code):
         super().__init__(shader, part)
         self._gpu, code = gpu, shader.machine_code()[: part.end]
         try:
-            program = decode_program(code, max(part.offset, 0))
+            program = decode_program(code, part.offset)
         except ValhallError as error:
             raise self.invalid(error) from None
         self.is_empty = not program
