@@ -44,7 +44,7 @@ class Rule(IntEnum):
 class ValhallError(IsaError):
     """`index` counts instructions from the start of the program, and is -1 if unknown."""
 
-    def __init__(self, reason: str, rule: Rule | None = None, index: int = -1) -> None:
+    def __init__(self, reason: str, rule: IntEnum | None = None, index: int = -1) -> None:
         super().__init__(reason, rule)
         self.index = index
 

@@ -27,9 +27,8 @@ def check_code(code: bytes, gpu: Gpu, environment: Environment) -> list[ValhallE
             found = check_program(program, gpu, environment) + check_padding(code, start, program)
         except ValhallError as error:
             program, found = [], [error]
-        for each in found:
-            each.index += start // WORD_BYTES
-        errors += found
+        first = start // WORD_BYTES
+        errors += [ValhallError(each.reason, each.rule, first + each.index) for each in found]
         size = len(program) * WORD_BYTES
         start += size + padding_after(size) if size else len(code)
     return errors
