@@ -32,6 +32,7 @@ COMPUTE = [
     ("memory-order", f"STORE.i64.slot0 @r60:r61, u0, offset:0; !{LOAD}.end @r0, u0, offset:[8/4]"),
     ("read-after-last-use", "MOV.i32 r0, [/^]r60; !MOV.i32.end r1, r60"),
     ("read-after-last-use", f"{LOAD} @r0, [/^]r60, offset:0; !MOV.i32.end r1, r61"),
+    ("read-after-last-use", "MOV.i32 r0, ^r61; !IADD.u64.end r0, u0, r60.[w0/w1]"),
     ("last-use-of-staging", "STORE.i32.slot0[.wait0/] @r60, u0, offset:0; !MOV.i32.end r0, ^r60"),
     ("undefined-register", "!BRANCHZ r[57/5], offset:0; NOP.end"),
     ("reconverge", "!BRANCHZ r[57/60], offset:1; NOP.reconverge; NOP.end"),

@@ -20,8 +20,7 @@ def check_registers(graph: Graph, environment: Environment) -> list[ValhallError
         if missing := absent & (graph.reads[index] | writes[index]):
             reason = f"r{lowest_register(missing)} does not exist with 32 registers"
             errors.append(ValhallError(reason, Rule.REGISTER_EXISTS, index))
-        # Staging registers may hold undefined padding, which only a run can tell from data.
-        if stale := dropped[index] & graph.reads[index] & ~instruction.staged():
+        if dropped[index] & graph.reads[index] and (stale := dropped[index] & _used(instruction)):
             reason = (
                 f"r{lowest_register(stale)} is read after it was marked as used for the last time"
             )
@@ -30,6 +29,17 @@ def check_registers(graph: Graph, environment: Environment) -> list[ValhallError
             reason = f"r{lowest_register(unset)} is neither preloaded nor written before this"
             errors.append(ValhallError(reason, Rule.UNDEFINED_REGISTER, index))
     return errors
+
+
+def _used(instruction: Instruction) -> int:
+    """The registers whose value it looks at. Only a run can tell staged data from padding."""
+    registers, form = 0, instruction.form
+    ignores_first = instruction.modifier("sample") == "center"
+    for at, (source, allowed) in enumerate(zip(instruction.sources, form.sources, strict=True)):
+        if source.kind == REGISTER and not (at == 0 and ignores_first):
+            first = source.index + int(source.swizzle == "w1")
+            registers |= register_range(first, 1 if source.swizzle else allowed.words)
+    return registers
 
 
 def _vital_registers(instruction: Instruction) -> int:
