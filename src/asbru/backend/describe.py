@@ -7,8 +7,7 @@ from asbru.backend.job import Encoded, Job, VaryingUse
 from asbru.backend.lower.push import PushLayout
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import (
-    CONSTANT,
-    HALF_PAIR,
+    UNIFORM,
     Instr,
     Value,
 )
@@ -49,14 +48,14 @@ def _encode(job: Job) -> tuple[list[Encoded], list[tuple[int, int]]]:
 
 def _address(word: Value, interface: ProgramInterface) -> tuple[int, int]:
     """Constants and 16-bit copies get places at the end of the default block."""
-    if word.kind != CONSTANT and word.kind != HALF_PAIR:
+    if word.kind == UNIFORM:
         return word.buffer, word.number
     for offset, bits in interface.constants:
-        if word.kind == CONSTANT and bits == word.number:
+        if word.parts is None and bits == word.number:
             return 0, offset
     sources = [_address(part, interface)[1] for part in word.parts] if word.parts else []
     offset = interface.reserve(4, 4)
-    if word.kind == CONSTANT:
+    if word.parts is None:
         interface.constants.append((offset, word.number))
     interface.half_copies += [(source, offset + 2 * half) for half, source in enumerate(sources)]
     return 0, offset
@@ -77,14 +76,14 @@ def _describe(job: Job, parts: list[Encoded]) -> metadata.Shader:
         wls_size=shader.properties.get("shared_size", 0),
         ubo_count=pool.system_buffer + int(bool(pool.system_values)),
         ubo_mask=_loaded_buffers(instrs, pool),
-        attribute_count=info.attribute_count + info.image_count,
+        attribute_count=info.attribute_count + info.image_count * job.target.images_are_attributes,
         texture_count=info.texture_count,
         sampler_count=info.sampler_count,
         contains_barrier=any(i.needs_helpers or i.op is ops.BARRIER for i in instrs),
         writes_global=any(store.writes & ops.GLOBAL for store in stores),
         sysval_ubo=pool.system_buffer if pool.system_values else None,
         sysvals=pool.system_values,
-        varyings_in=[_varying_in(index, use) for index, use in enumerate(job.varyings)],
+        varyings_in=[_varying_in(job, index, use) for index, use in enumerate(job.varyings)],
         message_preloads=parts[0].message_preloads,
     )
     for allocated, part in zip(job.allocated, parts, strict=True):
@@ -99,7 +98,9 @@ def _describe(job: Job, parts: list[Encoded]) -> metadata.Shader:
         described.fs.uses_flat_shading = any(use.is_flat for use in job.varyings)
         described.preload |= 1 << abi.COVERAGE
     else:
-        described.cs = metadata.ComputeInfo(shader.local_size)
+        described.cs = metadata.ComputeInfo(
+            shader.local_size, gpu.merges_workgroups and info.is_solitary()
+        )
     return described
 
 
@@ -107,7 +108,7 @@ def _loaded_buffers(instrs: list[Instr], pool: OperandPool) -> int:
     mask = 0
     for instr in instrs:
         if instr.modifiers.get("seg") == "ubo":
-            buffer = instr.srcs[1].constant()
+            buffer = instr.immediates.get("buffer", instr.srcs[1].constant())
             mask |= (
                 1 << buffer if 0 <= buffer <= pool.pilot_buffer else (2 << pool.system_buffer) - 1
             )
@@ -124,20 +125,27 @@ def _format(components: int, bits: int, kind: str) -> str:
     return "".join([f"{channel}{bits}" for channel in "rgba"[:components]]) + "_" + kind
 
 
-def _varying_in(index: int, use: VaryingUse) -> metadata.Varying:
+def _varying(job: Job, index: int, slot: int, format: str) -> metadata.Varying:
+    has_offset = job.target.varyings_have_offsets and slot >= slots.FIRST_VARYING
+    offset = job.info.varying_offset(slot) if has_offset else None
+    return metadata.Varying(index, slots.varying_name(slot), format, offset)
+
+
+def _varying_in(job: Job, index: int, use: VaryingUse) -> metadata.Varying:
     format = _format(use.components, 16 if use.is_half else 32, "uint" if use.is_flat else "float")
-    return metadata.Varying(index, slots.varying_name(use.slot), format)
+    return _varying(job, index, use.slot, format)
 
 
 def _describe_vertex(described: metadata.Shader, job: Job, parts: list[Encoded]) -> None:
     info = job.info
     for index, slot in enumerate(info.output_slots):
         format = _format(stored_components(info.stores[slot]), 32, "uint")
-        described.varyings_out.append(metadata.Varying(index, slots.varying_name(slot), format))
+        described.varyings_out.append(_varying(job, index, slot, format))
     described.vs = metadata.VertexInfo(
         idvs=job.programs[0].name == "position",
         writes_point_size=slots.POINT_SIZE in info.stores,
         attributes=info.attribute_names,
+        no_psiz_offset=parts[0].no_point_size_offset,
     )
     if len(parts) == 2:
         described.vs.secondary_enable = True

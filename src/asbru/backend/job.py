@@ -47,6 +47,7 @@ class Encoded:
         self.stats = stats
         self.lines: list[tuple[list[Instr | None], int]] = []
         self.entry_waits = 0
+        self.no_point_size_offset = 0
         self.message_preloads: list[metadata.MessagePreload] = []
         self.blend_returns: dict[Instr, int] = {}
 

@@ -68,7 +68,7 @@ LEAVE_SSA: Final = [
     Step("remember_operands", remember_operands, is_check=True),
     Step("eliminate_phis", lambda program, _: eliminate_phis(program)),
     Step("spill", relieve_pressure),
-    Step("gather_vectors", lambda program, _: gather_vectors(program)),
+    Step("gather_vectors", gather_vectors),
     Step("coalesce", coalesce_copies),
     Step("check_allocation", check_allocation, is_check=True),
 ]

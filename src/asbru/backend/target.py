@@ -29,6 +29,14 @@ class Target(ABC):
         self.steps = steps
         self.vertex_id = vertex_id
         self.instance_id = instance_id
+        self.draw_id = -1  # Its register, if it is not a system value.
+        self.vertex_id_has_base = (
+            False  # Whether the register counts from the first vertex or from 0.
+        )
+        # Whether staging vectors start at even registers, and results are apart from inputs.
+        self.aligns_vectors = False
+        self.images_are_attributes = True
+        self.varyings_have_offsets = False
         self.multiply_cost = tuning.INSTRUCTION_COST
 
     # Which instructions exist.
@@ -40,6 +48,10 @@ class Target(ABC):
     @abstractmethod
     def widens(self, instr: Instr, operand: int) -> bool:
         """Whether a 32-bit float operand can read a 16-bit float at no cost."""
+
+    def reads_pair(self, instr: Instr) -> bool:
+        """Whether its first two operands must be in an aligned pair of registers."""
+        return False
 
     @abstractmethod
     def narrow_sample(self, sample: Instr, pool: OperandPool) -> None:
@@ -63,7 +75,10 @@ class Target(ABC):
     def select_image(
         self, e: Emitter, image: Source, texel: list[Source], is_load: bool, kind: str, count: int
     ) -> Instr:
-        """Loads `count` channels, or else gives the texel's address and its format for ST_CVT."""
+        """Loads `count` channels, or else gives the texel's address and its format for ST_CVT.
+
+        `texel` is x and y in the halves of a word, then z, then the layer.
+        """
 
     @abstractmethod
     def select_buffer_address(self, e: Emitter, buffer: ir.Instr, offset: Source) -> list[Source]:
@@ -91,6 +106,10 @@ class Target(ABC):
 
 
 def target_for(gpu: Gpu) -> Target:
+    if gpu.architecture == "Valhall":
+        from asbru.backend.valhall.target import Valhall
+
+        return Valhall(gpu)
     from asbru.backend.bifrost.target import Bifrost
 
     return Bifrost(gpu)

@@ -70,6 +70,14 @@ FRAGMENTATION: Final = 6
 # In this many instructions that is sure to happen somewhere, and a second schedule is dear.
 LONG_PROGRAM: Final = 5000
 
+# Valhall. A constant stays in a register over at most this distance, which bounds the search.
+HELD_WORD_REACH: Final = 400
+# Constants are pushed, where the driver can, until only this much room is left for pairs.
+PUSHED_CONSTANT_MARGIN: Final = 24
+# A message moves up by at most this distance, and leaves this many registers for constants.
+HOIST_DISTANCE: Final = 12
+HOIST_MARGIN: Final = 6
+
 # Bifrost. A clause's header and the switch to it cost about a third of a tuple.
 TUPLE_COST: Final = 20
 CLAUSE_COST: Final = 7

@@ -12,7 +12,6 @@ from asbru.driver.inputs import Input
 from asbru.driver.options import Options
 from asbru.driver.read import read_shaders
 from asbru.isa.binary import Program
-from asbru.isa.gpus import GPUS
 from asbru.isa.metadata import Shader as CompiledShader
 from asbru.nir.ir import Shader
 from asbru.source.diagnostics import SourceError, whole_file
@@ -80,8 +79,6 @@ def _optimise(state: Compilation) -> None:
 def _generate_code(state: Compilation) -> None:
     from asbru.backend.compile import compile_program
 
-    if (gpu := state.options.gpu) not in GPUS:
-        raise SourceError(f"asbru can assemble and run code for {gpu}, but not compile it")
     settings = state.options.back_end_settings()
     state.compiled = compile_program(state.shaders, state.interface, settings, state.after_pass)
     state.shaders = []

@@ -35,6 +35,8 @@ class Gpu:
         self.has_message_preload = self.arch == 7
         self.has_first_clause_waits = self.arch == 7
         self.has_typed_descriptors = self.arch < 9  # A conversion's names the registers' type too.
+        self.always_splits_vertices = self.arch >= 9  # into a position and a varying program
+        self.merges_workgroups = self.arch >= 9
         self.restricts_t_swizzles = family != 0x60
 
     def __repr__(self) -> str:
@@ -73,8 +75,7 @@ G610: Final = Gpu("g610", 0xA867, 16, 2048, _valhall_rates(128, 128, 16, 8))
 G710: Final = Gpu("g710", 0xA862, 16, 2048, G610.rates)
 BIFROST_GPUS: Final[tuple[Gpu, ...]] = (G71, G72, G31, G51, G52, G76)
 VALHALL_GPUS: Final[tuple[Gpu, ...]] = (G57, G68, G77, G78, G78AE, G310, G510, G610, G710)
-KNOWN_GPUS: Final[tuple[Gpu, ...]] = BIFROST_GPUS + VALHALL_GPUS
-GPUS: Final[tuple[Gpu, ...]] = BIFROST_GPUS  # those that the compiler serves
+GPUS: Final[tuple[Gpu, ...]] = BIFROST_GPUS + VALHALL_GPUS
 DEFAULT_GPU: Final = G52
 
 _SECOND_G57_ID: Final = 0x9091
@@ -85,7 +86,7 @@ _LATER_GPU: Final = re.compile(r"g(?P<tier>[679])(?:15|[2-9][05])|g1(?:-?(?:ultr
 def find_gpu(name: str) -> Gpu:
     """The GPU called "Mali-G52" or "g52", in any case."""
     wanted = name.lower().removeprefix("mali-").removeprefix("immortalis-")
-    for gpu in KNOWN_GPUS:
+    for gpu in GPUS:
         if gpu.short_name == wanted:
             return gpu
     later = _LATER_GPU.fullmatch(wanted)
@@ -95,14 +96,14 @@ def find_gpu(name: str) -> Gpu:
             f"'{name}' has a newer instruction set than asbru knows; "
             f"the nearest supported core is {nearest.name}"
         )
-    known = ", ".join(gpu.name for gpu in KNOWN_GPUS)
+    known = ", ".join(gpu.name for gpu in GPUS)
     raise SourceError(f"'{name}' is not a supported GPU; choose from {known}")
 
 
 def gpu_with_id(product_id: int) -> Gpu:
     if product_id == _SECOND_G57_ID:
         return G57
-    for gpu in KNOWN_GPUS:
+    for gpu in GPUS:
         if (gpu.product_id ^ product_id) & _PRODUCT_BITS == 0:
             return gpu
     raise SourceError(f"no supported GPU has the product id {product_id:#x}")

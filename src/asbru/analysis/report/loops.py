@@ -20,7 +20,10 @@ def loop_bounds(optimised: Compilation) -> dict[str, list[list[LoopBounds]]]:
     """For each stage, and each of its entry points, the loops in source order."""
     return {
         shader.stage: [
-            _bounds_in(entry) for _, entry in ShaderInfo(shader, optimised.interface).entry_points()
+            _bounds_in(entry)
+            for _, entry in ShaderInfo(shader, optimised.interface).entry_points(
+                optimised.options.gpu
+            )
         ]
         for shader in optimised.shaders
     }

@@ -117,9 +117,16 @@ class _Coalescer:
                 return
         elif max(*places, *arriving) - min(*places, *arriving) >= tuning.LONGEST_GROUP:
             return
+        parity = (
+            -1 if other.group is None or other.group.parity < 0 else other.group.parity + shift & 1
+        )
+        if kept.group is not None and kept.group.parity + parity == 1:
+            return  # One of the two vectors would start at an odd register.
         meeting = [(places[at], value) for at, value in arriving.items() if at in places]
         if not self.can_share(meeting):
             return
+        if kept.group is not None and parity >= 0:
+            kept.group.parity = parity
         for at, value in arriving.items():
             if at in places:
                 self.rename(value, places[at])

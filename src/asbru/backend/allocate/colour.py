@@ -11,6 +11,7 @@ from typing import Final
 from asbru.backend import tuning
 from asbru.backend.mir.ir import (
     Group,
+    Program,
     Value,
 )
 from asbru.isa import abi
@@ -38,7 +39,9 @@ class Lifetimes:
         self.steps += range(top + 1, self.size)
         return top
 
-    def finish(self) -> None:
+    def finish(self, program: Program) -> None:
+        if program.name == "fragment":  # A blend shader may read the sample id.
+            self.cover(program.physical(abi.SAMPLE), 0, self.size - 1)
         for runs in self.runs.values():
             if len(runs) > 1:
                 runs[:] = _joined(runs)
@@ -127,7 +130,9 @@ class _File:
             edges.insert(place + 1, end)
 
     def place(self, vector: list[Value]) -> bool:
-        if len(vector) == 1:
+        group = vector[0].group
+        parity = -1 if group is None else group.parity
+        if len(vector) == 1 and parity < 0:
             runs = self.runs[vector[0]]
             for register in self.registers:
                 if self.is_free(register, runs):
@@ -138,6 +143,8 @@ class _File:
         span = max([value.offset for value in vector]) - low
         for base in reversed(self.registers):
             if base + span > (15 if self.registers is _HALF_FILE and base < 16 else 63):
+                continue
+            if parity >= 0 and (base + low + parity) & 1:
                 continue
             if all(self.is_free(base + value.offset - low, self.runs[value]) for value in vector):
                 for value in vector:

@@ -7,16 +7,18 @@ where a and b form a `Group`, which colouring keeps in consecutive registers.
 
 from __future__ import annotations
 
+from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import (
     REGISTER,
-    Group,
     Instr,
     Program,
     Source,
     Value,
+    group_values,
     move,
 )
+from asbru.isa import abi
 
 
 def eliminate_phis(program: Program) -> None:
@@ -33,21 +35,31 @@ def eliminate_phis(program: Program) -> None:
         block.instrs[:0] = arrivals
 
 
-def gather_vectors(program: Program) -> None:
+def gather_vectors(program: Program, job: Job) -> None:
     """Puts the staging registers of each message in a group, and copies its inputs there."""
     writes = [0] * program.value_count
     for instr in program.instructions():
         for value in instr.defs:
             writes[value.number] += 1
+    target = job.target
     for block in program.blocks:
         instrs, block.instrs = block.instrs, []
         for instr in instrs:
-            if instr.staged or len(instr.staging_outputs()) > 1:
+            departures: list[Instr] = []
+            if instr.op is ops.BLEND:
+                vector = [program.physical(abi.BLEND_COLOUR + n) for n in range(instr.staged)]
+                _copy_operands(instr, len(instr.op.operands), vector, block.instrs)
+            elif target.aligns_vectors:
+                if len(instr.defs) > 1:
+                    departures = _own_results(program, instr, writes)
+                    group_values(instr.defs, is_aligned=True)
+                if instr.op.is_message and target.reads_pair(instr):
+                    _gather(program, instr, 0, 2, True, block.instrs)
+                _gather(program, instr, len(instr.op.operands), instr.staged, True, block.instrs)
+            elif instr.staged or len(instr.staging_outputs()) > 1:
                 departures = _own_results(program, instr, writes)
-                _gather(program, instr, block.instrs)
-                block.instrs += [instr, *departures]
-            else:
-                block.instrs.append(instr)
+                _gather_in_place(program, instr, block.instrs)
+            block.instrs += [instr, *departures]
 
 
 def _own_results(program: Program, message: Instr, writes: list[int]) -> list[Instr]:
@@ -60,30 +72,29 @@ def _own_results(program: Program, message: Instr, writes: list[int]) -> list[In
     return copies
 
 
-def _group(values: list[Value]) -> None:
-    if len(values) > 1:
-        group = Group()
-        for offset, value in enumerate(values):
-            group.place(value, offset)
-
-
-def _gather(program: Program, message: Instr, earlier: list[Instr]) -> None:
-    first = len(message.srcs) - message.staged
-    if message.op is ops.BLEND:
-        vector = [program.physical(register) for register in range(message.staged)]
-    elif message.second_vector:
-        _group(message.defs[message.second_vector :])
-        vector = message.defs[: message.second_vector]
-    elif message.defs:
-        # The results replace the inputs, and the longer of the two decides how many registers.
-        message.defs += [program.new_value() for _ in range(message.staged - len(message.defs))]
-        vector = message.defs
-    elif message.staged == 1 and message.srcs[first].value.kind == REGISTER:
+def _gather_in_place(program: Program, message: Instr, earlier: list[Instr]) -> None:
+    """For a target on which a message's results replace its inputs."""
+    first = len(message.op.operands)
+    if not message.defs:
+        _gather(program, message, first, message.staged, False, earlier)
         return
-    else:
-        vector = [program.new_value() for _ in range(message.staged)]
-    if message.op is not ops.BLEND:
-        _group(vector)
-    for offset in range(message.staged):
-        earlier.append(move(vector[offset], message.srcs[first + offset], message.position))
-        message.srcs[first + offset] = Source(vector[offset])
+    message.defs += [program.new_value() for _ in range(message.staged - len(message.defs))]
+    split = message.second_vector or len(message.defs)
+    group_values(message.defs[split:], is_aligned=False)
+    group_values(message.defs[:split], is_aligned=False)
+    _copy_operands(message, first, message.defs[: message.staged], earlier)
+
+
+def _gather(
+    program: Program, message: Instr, first: int, count: int, is_aligned: bool, earlier: list[Instr]
+) -> None:
+    if count > 1 or (count == 1 and message.srcs[first].value.kind != REGISTER):
+        vector = [program.new_value() for _ in range(count)]
+        group_values(vector, is_aligned)
+        _copy_operands(message, first, vector, earlier)
+
+
+def _copy_operands(message: Instr, first: int, vector: list[Value], earlier: list[Instr]) -> None:
+    for index, value in enumerate(vector, first):
+        earlier.append(move(value, message.srcs[index], message.position))
+        message.srcs[index] = Source(value)

@@ -121,6 +121,8 @@ def _message(instr: Instr, srcs: list[Source]) -> Placements:
             modifiers |= {"lane_dest": "w0", "extend": "zext"}
     elif instr.op in _WITH_IMMEDIATE_INDEX:
         name += "_IMM"
+    elif instr.op is ops.LD_TILE:
+        del modifiers["register_format"]  # The conversion descriptor says.
     elif instr.op in _NAMED_BY_FORMAT:
         name += "." + modifiers.pop("register_format", "f32")
     found = _placed(name, srcs, modifiers)

@@ -9,14 +9,14 @@ from __future__ import annotations
 
 from typing import Final
 
-from asbru.backend.mir.ir import CONSTANT, HALF_PAIR, LATE, SPECIAL, UNIFORM, Value
+from asbru.backend.mir.ir import CONSTANT, HALF_PAIR, LATE, PUSHED_CONSTANT, SPECIAL, UNIFORM, Value
 from asbru.isa.abi import PUSH_WORDS
 
 IMPOSSIBLE: Final = PUSH_WORDS + 1
 
 
 def is_pushed(word: Value) -> bool:
-    return word.kind == UNIFORM or word.kind == HALF_PAIR
+    return word.kind == UNIFORM or word.kind == HALF_PAIR or word.kind == PUSHED_CONSTANT
 
 
 def pair_key(first: Value, second: Value) -> int:
@@ -55,6 +55,14 @@ class PushList:
         if (first.is_patched and not first_is_free) or (second.is_patched and not second_is_free):
             return IMPOSSIBLE
         return 2 - int(first_is_free) - int(second_is_free)
+
+    def holds(self, word: Value) -> bool:
+        return word in self.unpaired or any(word in pair for pair in self.pairs.values())
+
+    def with_word(self, word: Value) -> PushList:
+        if self.holds(word):
+            return self
+        return PushList(self.pairs, self.unpaired | {word: None}, self.constants)
 
     def with_pair(self, first: Value, second: Value) -> PushList:
         if self.price(first, second) < 0:

@@ -21,6 +21,7 @@ SPECIAL: Final = 4  # twice its place in `pool.SPECIALS`, plus 1 for the high wo
 LATE: Final = 5  # a constant that emission completes, or -1 for a label
 IGNORED: Final = 6  # nothing: it stands where the instruction does not look
 HALF: Final = 7  # the byte offset of a 16-bit float uniform, which reads as a 32-bit float
+PUSHED_CONSTANT: Final = 8  # the bits, which the driver pushes like a uniform
 
 NO_MODIFIERS: Final[dict[str, str]] = {}
 NO_IMMEDIATES: Final[dict[str, int]] = {}
@@ -54,11 +55,15 @@ class Value:
 
 
 class Group:
-    """Virtual registers that must lie at fixed distances. Physical offsets are register numbers."""
+    """Virtual registers that must lie at fixed distances. Physical offsets are register numbers.
+
+    If `parity` is not -1, the offsets of that parity are even registers.
+    """
 
     def __init__(self, physical: bool = False) -> None:
         self.members: dict[int, Value] = {}
         self.physical = physical
+        self.parity = 0 if physical else -1
 
     def place(self, value: Value, offset: int) -> None:
         self.members[offset] = value
@@ -247,6 +252,15 @@ class Program:
             found += block.phis
             found += block.instrs
         return found
+
+
+def group_values(values: list[Value], is_aligned: bool) -> None:
+    """Asks for consecutive registers, from an even one if `is_aligned`."""
+    if len(values) > 1:
+        group = Group()
+        group.parity = 0 if is_aligned else -1
+        for offset, value in enumerate(values):
+            group.place(value, offset)
 
 
 def move(destination: Value, source: Source, position: Position) -> Instr:

@@ -151,7 +151,8 @@ RSHIFT_OR: Final = _op("RSHIFT_OR.i32", "a b count")
 RSHIFT_XOR: Final = _op("RSHIFT_XOR.i32", "a b count")
 ARSHIFT: Final = _op("ARSHIFT.i32", "a zero count")
 
-# Comparisons and selects. ICMP.i32 tests only for equality.
+# Comparisons and selects. ICMP.i32 tests only for equality. A plain MUX tests a boolean, which is 0
+# or all ones.
 ICMP: Final = _op("ICMP.i32", "a b; cmpf")
 ICMP_S32: Final = _op("ICMP.s32", "a b; cmpf")
 ICMP_U32: Final = _op("ICMP.u32", "a b; cmpf")

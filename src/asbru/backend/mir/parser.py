@@ -80,6 +80,8 @@ class _Parser:
             self.header(words)
         elif keyword == "group":
             group = Group()
+            if words and words[-1] in ("even=0", "even=1"):
+                group.parity = int(words.pop()[-1])
             for word in words:
                 name, _, offset = word.partition("@")
                 sign = -1 if offset.startswith("-") else 1
@@ -159,6 +161,8 @@ class _Parser:
             setattr(instr, "second_vector" if name == "second" else name, self.number(option))
         elif not option or name in ("reads", "writes"):
             raise self.error(f"'{word}' is not an attribute", word)
+        elif re.fullmatch("0x[0-9a-f]{1,8}", option):
+            instr.immediates[name] = int(option, 16)
         elif option.isdigit():
             instr.immediates[name] = self.number(option)
         else:
@@ -190,8 +194,10 @@ class _Parser:
             return make(int(found[2]), int(found[3])).value
         if found := re.fullmatch(r"halves\(([^ h]+) ([^ h]+)\)", word):
             return pool.half_pair(self.value(found[1]), self.value(found[2])).value
-        if found := re.fullmatch(r"late\((0x[0-9a-f]{1,8})\)", word):
-            return pool.late(int(found[1], 16)).value
+        if found := re.fullmatch(r"(late|pushed)\((0x[0-9a-f]{1,8})\)", word):
+            return (pool.late if found[1] == "late" else pool.pushed_constant)(
+                int(found[2], 16)
+            ).value
         if word[:-3] in SPECIALS and word[-3:] in ("[0]", "[1]"):
             return pool.special(SPECIALS.index(word[:-3]), int(word[-2])).value
         return self.register(word)

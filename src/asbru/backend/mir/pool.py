@@ -15,6 +15,7 @@ from asbru.backend.mir.ir import (
     HALF_PAIR,
     IGNORED,
     LATE,
+    PUSHED_CONSTANT,
     SPECIAL,
     UNIFORM,
     Source,
@@ -68,6 +69,9 @@ class OperandPool:
 
     def uniform(self, buffer: int, offset: int) -> Source:
         return Source(self._intern(UNIFORM, offset, buffer))
+
+    def pushed_constant(self, bits: int) -> Source:
+        return Source(self._intern(PUSHED_CONSTANT, bits))
 
     def half(self, buffer: int, offset: int) -> Source:
         self.has_halves = True

@@ -9,6 +9,7 @@ from asbru.backend.mir.ir import (
     CONSTANT,
     HALF,
     LATE,
+    PUSHED_CONSTANT,
     REGISTER,
     SPECIAL,
     UNIFORM,
@@ -38,7 +39,8 @@ def format_program(program: Program) -> str:
     for group in {value.group: None for value in values if not value.is_physical}:
         if group is not None:
             members = [f"{_value(v)}@{offset}" for offset, v in sorted(group.members.items())]
-            lines.append("group " + " ".join(members))
+            parity = [f"even={group.parity}"] * (group.parity >= 0)
+            lines.append(" ".join(["group", *members, *parity]))
     lines += ["preload " + format_instr(message, labels) for message in program.preloads]
     for block in program.blocks:
         depth = f" depth={block.loop_depth}" if block.loop_depth else ""
@@ -68,7 +70,10 @@ def _attributes(instr: Instr) -> list[str]:
     found = [f"{name}={option}" for name, option in instr.modifiers.items()]
     numbers = {"components": instr.components, "bits": instr.bits, "second": instr.second_vector}
     numbers = instr.immediates | {name: number for name, number in numbers.items() if number}
-    found += [f"{name}={number}" for name, number in numbers.items()]
+    found += [
+        f"{name}={number:#x}" if name == "constant" else f"{name}={number}"
+        for name, number in numbers.items()
+    ]
     for name, spaces in (("reads", instr.reads), ("writes", instr.writes)):
         if spaces:
             names = [space for bit, space in enumerate(SPACES) if spaces >> bit & 1]
@@ -94,6 +99,8 @@ def _value(value: Value, is_float: bool = False) -> str:
         return f"halves({_value(value.parts[0], True)} {_value(value.parts[1], True)})"
     if value.kind == SPECIAL:
         return f"{SPECIALS[value.number >> 1]}[{value.number & 1}]"
+    if value.kind == PUSHED_CONSTANT:
+        return f"pushed({value.number:#x})"
     if value.kind == LATE:
         return "label" if value.number < 0 else f"late({value.number:#x})"
     return "_"

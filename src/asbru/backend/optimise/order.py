@@ -75,7 +75,7 @@ def order_blocks(program: Program) -> None:
         if len(block.instrs) < 3:
             continue
         before = dependences(block.instrs)
-        if block.target is not None:
+        if block.target is not None or block.instrs[-1].op is ops.BLEND:
             before[-1] = list(range(len(before) - 1))
         best = _late_leaves(block.instrs, before)
         profile = pressures(best, block.live_out)

@@ -160,6 +160,8 @@ def _boolean(e: Emitter, name: str, srcs: list[Source], bits: int) -> Source:
 
 def _other(e: Emitter, name: str, srcs: list[Source], bits: int) -> Source:
     if name in _COMPARISONS:
+        if name[0] != "f":  # An integer operand would take a lane for a narrow integer.
+            srcs = [e.plain(src) for src in srcs]
         return e.op(_COMPARISONS[name][0], srcs, _COMPARISONS[name][1])
     if name == "pack_32_2x16_split":
         return e.pack_halves(srcs[0], srcs[1])

@@ -26,7 +26,7 @@ from asbru.source.diagnostics import SourceError
 
 def select_instructions(job: Job) -> None:
     fixed = _adopt_fixed_sysvals(job)
-    for name, shader in job.info.entry_points():
+    for name, shader in job.info.entry_points(job.target.gpu):
         program = Program(name)
         program.scratch_size = (shader.properties.get("scratch_size", 0) + 15) & ~15
         _Selection(Emitter(job, shader, program), merges=job.settings.level > 0).run()

@@ -43,12 +43,14 @@ def select_image(e: Emitter, instr: ir.Instr, operation: str) -> list[Source]:
 
 
 def _coordinates(e: Emitter, given: list[Source], dimension: str, arrayed: bool) -> list[Source]:
-    """x and y in the halves of one word, then z or the layer."""
+    """x and y in the halves of one word, then z, then the layer. A cube's faces are layers."""
+    zero = e.pool.zero
     if dimension in ("1d", "buffer"):
-        return [given[0], _saturated(e, given[1]) if arrayed else e.pool.zero]
+        return [given[0], zero, _saturated(e, given[1]) if arrayed else zero]
     x, y = (_saturated(e, axis).with_lane("h0") for axis in given[:2])
-    has_depth = arrayed or dimension in ("3d", "cube")
-    return [e.pack_halves(x, y), _saturated(e, given[2]) if has_depth else e.pool.zero]
+    xy = e.pack_halves(x, y)
+    third = _saturated(e, given[2]) if arrayed or dimension in ("3d", "cube") else zero
+    return [xy, third, zero] if dimension == "3d" else [xy, zero, third]
 
 
 def _saturated(e: Emitter, coordinate: Source) -> Source:

@@ -15,6 +15,7 @@ from asbru.backend.mir.pool import (
 )
 from asbru.backend.select.emitter import IS_EQUAL, Emitter, results_of
 from asbru.backend.select.memory import constant_words, offset_address
+from asbru.backend.select.outputs import register_format
 from asbru.isa import abi
 from asbru.isa.metadata import Sysval
 from asbru.nir import ir
@@ -79,7 +80,8 @@ def select_framebuffer_read(e: Emitter, instr: ir.Instr) -> list[Source]:
     target, first = instr.number("base"), instr.number("component")
     conversion = e.pool.system(Sysval("RT_CONVERSION", target + (instr.bits << 4)), 1)
     srcs = [e.pool.integer(0xFF000000 | target << 8), e.preloaded(abi.COVERAGE), *conversion]
-    load = e.append(ops.LD_TILE, instr.bits // 8, srcs)
+    format = register_format(instr.word("dest_type"), instr.bits)
+    load = e.append(ops.LD_TILE, instr.bits // 8, srcs, {"register_format": format})
     load.components, load.reads, load.mediump = 4, ops.COVERAGE, False
     words = results_of(load)
     if instr.bits == 16:
@@ -109,16 +111,20 @@ def select_system_value(e: Emitter, instr: ir.Instr) -> list[Source]:
 def _vertex_value(e: Emitter, name: str) -> list[Source]:
     if name == "load_instance_id":
         return [e.preloaded(e.target.instance_id)]
-    if name == "load_vertex_id_zero_base":
-        return [e.preloaded(e.target.vertex_id)]
     if name == "load_draw_id":
-        return e.pool.system(Sysval("DRAWID"), 1)
-    if name != "load_vertex_id" and name not in _VERTEX_OFFSETS:
+        register = e.target.draw_id
+        return e.pool.system(Sysval("DRAWID"), 1) if register < 0 else [e.preloaded(register)]
+    if name in _VERTEX_OFFSETS:
+        return [e.pool.system(Sysval("VERTEX_INSTANCE_OFFSETS"), 3)[_VERTEX_OFFSETS[name]]]
+    if name not in ("load_vertex_id", "load_vertex_id_zero_base"):
         return []
-    offsets = e.pool.system(Sysval("VERTEX_INSTANCE_OFFSETS"), 3)
-    if name == "load_vertex_id":
-        return [e.add(e.preloaded(e.target.vertex_id), offsets[0])]
-    return [offsets[_VERTEX_OFFSETS[name]]]
+    # A shader that is not split runs as a compute job, whose vertices count from 0.
+    has_base = e.target.vertex_id_has_base and e.program.name != "vertex"
+    index = e.preloaded(e.target.vertex_id)
+    if has_base == (name == "load_vertex_id"):
+        return [index]
+    first = _vertex_value(e, "load_first_vertex")[0]
+    return [e.op(ops.ISUB, [index, first]) if has_base else e.add(index, first)]
 
 
 def _special_varying(e: Emitter, name: str, count: int) -> list[Source]:

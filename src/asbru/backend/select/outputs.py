@@ -24,7 +24,7 @@ from asbru.nir.op import UNDEF
 from asbru.source import slots
 
 _LARGEST_INVERSE_W: Final = 32768.0  # The rasteriser needs 1/w to be finite.
-_BLEND_TYPES: Final = {"int32": "s32", "uint32": "u32"}
+_TYPE_LETTERS: Final = {"i": "s", "u": "u"}
 
 
 def stored_components(store: ir.Instr) -> int:
@@ -38,8 +38,12 @@ def stored_components(store: ir.Instr) -> int:
     return min(count, mask.bit_length()) if mask else count
 
 
+def register_format(nir_type: str, bits: int) -> str:
+    return f"{_TYPE_LETTERS.get(nir_type[:1], 'f')}{bits}"
+
+
 def blend_type(store: ir.Instr) -> str:
-    return _BLEND_TYPES.get(store.word("src_type"), "f32")
+    return register_format(store.word("src_type"), 32)
 
 
 def select_vertex_outputs(e: Emitter) -> None:

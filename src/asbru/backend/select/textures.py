@@ -43,14 +43,19 @@ def _queried_lod(sample: Sample, clamped: bool) -> Source:
     return e.multiply(e.op(ops.S16_TO_F32, [Source(message.defs[0], "h0")]), e.pool.real(1 / 256))
 
 
-def _size(e: Emitter, tex: ir.Tex) -> list[Source]:
-    pool, dimensions = e.pool, size_dimensions(tex.sampler.dimension)
+def texture_size(e: Emitter, tex: ir.Tex, count: int) -> list[Source]:
+    """The first `count` sizes of the base level."""
+    dimensions = size_dimensions(tex.sampler.dimension)
     first = Sysval("TEXTURE_SIZE", tex.texture_index, dimensions, tex.sampler.arrayed)
-    offset, lod = tex.source("texture_offset"), tex.source("lod")
+    offset = tex.source("texture_offset")
     ends = [each.index + each.count for each in e.interface.samplers]
     total = min([end for end in ends if end > tex.texture_index], default=0) - tex.texture_index
-    index = e.word(offset) if offset else pool.zero
-    sizes = system_words(e, first, index, max(total, 1), tex.components)
+    return system_words(e, first, e.word(offset) if offset else e.pool.zero, max(total, 1), count)
+
+
+def _size(e: Emitter, tex: ir.Tex) -> list[Source]:
+    pool, dimensions = e.pool, size_dimensions(tex.sampler.dimension)
+    sizes, lod = texture_size(e, tex, tex.components), tex.source("lod")
     if lod is not None and e.word(lod).constant() != 0:
         one = pool.integer(1)
         for axis in range(min(dimensions, tex.components)):

@@ -72,7 +72,7 @@ def _cost_used_at_once(experiment: Experiment, places: list[Place], index: int) 
     The stores keep the work that makes them, which a real change would not be rid of.
     """
     draft = experiment.draft()
-    _, shader = ShaderInfo(draft.shaders[0], draft.interface).entry_points()[index]
+    _, shader = ShaderInfo(draft.shaders[0], draft.interface).entry_points(draft.options.gpu)[index]
     draft.shaders = [shader]
     instrs = walk.instructions(shader)
     made = {instr for instr in instrs if _is_made_at(instr, places)}

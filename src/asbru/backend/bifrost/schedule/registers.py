@@ -31,7 +31,7 @@ def schedule_and_colour(program: Program, job: Job) -> None:
         if file_size == half and limit > highest_limit:
             continue
         blocks, push = scheduler.schedule(job.push, job.strategy, limit)
-        lifetimes = _lifetimes(blocks)
+        lifetimes = _lifetimes(program, blocks)
         if colour(lifetimes, file_size):
             job.push = push
             job.allocated.append(BifrostPart(program, blocks, lifetimes, file_size))
@@ -54,11 +54,11 @@ def _attempts(job: Job, peak: int) -> list[tuple[int, int]]:
     return [*found, (abi.HALF_REGISTERS, 0)]
 
 
-def _lifetimes(blocks: list[ScheduledBlock]) -> Lifetimes:
+def _lifetimes(program: Program, blocks: list[ScheduledBlock]) -> Lifetimes:
     lifetimes = Lifetimes()
     for scheduled in blocks:
         _add_block(lifetimes, scheduled)
-    lifetimes.finish()
+    lifetimes.finish(program)
     return lifetimes
 
 

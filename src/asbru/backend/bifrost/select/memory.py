@@ -34,7 +34,11 @@ def select_image(
     e: Emitter, image: Source, texel: list[Source], is_load: bool, kind: str, count: int
 ) -> Instr:
     """Images follow the vertex attributes in one table."""
-    operands = [*texel, e.add(image, e.pool.integer(e.info.attribute_count))]
+    operands = [
+        texel[0],
+        e.add(texel[1], texel[2]),
+        e.add(image, e.pool.integer(e.info.attribute_count)),
+    ]
     if not is_load:
         return e.shared(bifrost.LEA_IMAGE, 3, operands, {"register_format": kind})
     load = e.append(bifrost.LD_ATTR_TEX, count, operands, {"register_format": kind})

@@ -1,0 +1,1 @@
+"""All that the back end does only for Valhall."""

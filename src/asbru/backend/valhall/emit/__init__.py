@@ -1,0 +1,1 @@
+"""From machine IR with registers to bytes."""

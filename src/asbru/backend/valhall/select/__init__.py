@@ -1,0 +1,1 @@
+"""Selection of the instructions that only Valhall has."""
