@@ -8,6 +8,7 @@ import gc
 import json
 from collections import Counter
 from functools import partial
+from itertools import count, islice
 from pathlib import Path
 
 from asbru.driver.batch import run_batch
@@ -20,6 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("folder", type=Path, help="holds log.jsonl and each failing program")
     parser.add_argument("--programs", type=int, default=1000)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--architecture", choices=["Bifrost", "Valhall"], help="only its seeds")
     parser.add_argument("--retry", action="store_true", help="run those that failed again")
     parser.add_argument("--nir-only", action="store_true", help="leave out the back end")
     parser.add_argument("-j", "--jobs", type=int, default=0)
@@ -50,9 +52,14 @@ def main() -> int:
     log = arguments.folder / "log.jsonl"
     lines = log.read_text().splitlines() if log.exists() else []
     entries = {entry["seed"]: entry for entry in map(json.loads, lines)}
+    chosen = (
+        seed
+        for seed in count(arguments.first)
+        if arguments.architecture in (None, target_for(seed).gpu.architecture)
+    )
     seeds = [
         seed
-        for seed in range(arguments.first, arguments.first + arguments.programs)
+        for seed in islice(chosen, arguments.programs)
         if seed not in entries or (arguments.retry and entries[seed]["result"] != "pass")
     ]
     work = partial(fuzz_one, nir_only=arguments.nir_only)

@@ -147,11 +147,13 @@ def _pieces(access: Instr, pool: OperandPool) -> list[Instr]:
     while first < words:
         end = min(words, first + max(1, (piece - (start + 4 * first) % piece) // 4))
         part = access.copy()
-        part.redefine(access.defs[first:end])
+        part.defs = access.defs[first:end]
         part.srcs = access.srcs[:2] + access.srcs[2 + first : 2 + end]
         part.bits = min(32 * end, access.bits) - 32 * first
         part.immediates, first = {"offset": start + 4 * first}, end
         pieces.append(part)
+    for part in pieces:
+        part.redefine(part.defs)
     return pieces
 
 
