@@ -5,6 +5,7 @@ from asbru.driver.compile import compile_input
 from asbru.driver.inputs import text_input
 from asbru.driver.options import Options
 from asbru.isa.bifrost.encoding.unpack import decode_program
+from asbru.isa.valhall import encoding as valhall
 
 HEADER = "#version 320 es\nprecision highp float;\nprecision highp int;\n"
 
@@ -17,6 +18,12 @@ class Compiled:
         self.shader = self.program.shaders[0]
         self.stats = self.shader.stats[0]
         code = self.shader.machine_code()
+        if self.options.gpu.architecture == "Valhall":
+            self.instructions = [
+                i for p in self.shader.parts() for i in valhall.decode_program(code, p.offset)
+            ]
+            self.names = [each.form.name for each in self.instructions]
+            return
         self.parts = [decode_program(code, part.offset, part.end) for part in self.shader.parts()]
         self.clauses = [clause for part in self.parts for clause in part]
         self.instructions = [
@@ -25,9 +32,10 @@ class Compiled:
             for pair in clause.tuples
             for instruction in pair.instructions()
         ]
+        self.names = [each.spec.name for each in self.instructions]
 
     def count(self, prefix):
-        return sum(each.spec.name.startswith(prefix) for each in self.instructions)
+        return sum(name.startswith(prefix) for name in self.names)
 
     def only(self, prefix):
         (found,) = [each for each in self.instructions if each.spec.name.startswith(prefix)]

@@ -2,7 +2,7 @@ import pytest
 from backend_support import Compiled, fragment
 
 from asbru.isa.bifrost.rules.clauses import missing_instruction
-from asbru.isa.gpus import GPUS
+from asbru.isa.gpus import BIFROST_GPUS, G57, G710
 from asbru.source.diagnostics import SourceError
 
 
@@ -38,14 +38,14 @@ def test_discard_compares_for_itself():
     assert code.shader.fs.can_discard and not code.shader.fs.can_early_z
 
 
-@pytest.mark.parametrize("gpu", GPUS, ids=str)
+@pytest.mark.parametrize("gpu", [*BIFROST_GPUS, G57, G710], ids=str)
 def test_functions_on_each_gpu(gpu):
     body = """
         vec4 x = abs(a) + 0.5;
         colour = vec4(sin(b.x) + cos(b.x), pow(x.y, b.y), sqrt(x.z) / x.w, dFdx(b.z) - log2(x.x));
     """
     code = fragment(body, core=gpu.short_name)
-    assert not any(missing_instruction(each.spec.name, gpu) for each in code.instructions)
+    assert not any(missing_instruction(name, gpu) for name in code.names)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def steps_of(files, **options):
     return found
 
 
-@pytest.mark.parametrize("core", ["g52", "g71"])
+@pytest.mark.parametrize("core", ["g52", "g71", "g57"])
 def test_the_output_of_every_step_reads_back(core):
     for name, files in programs().items():
         steps = steps_of(files, core=core, level=1, pilot=True)

@@ -16,7 +16,10 @@ from asbru.passes import pipeline
 from asbru.passes.registry import PASSES, PROGRAM_PASSES
 
 HERE = Path(__file__).parent
-COLUMNS = {"g52": ("instructions", "tuples", "clauses")}
+COLUMNS = {
+    "g52": ("instructions", "tuples", "clauses"),
+    "g57": ("instructions", "fma", "cvt", "sfu"),
+}
 
 
 def rows(core):

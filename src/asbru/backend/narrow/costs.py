@@ -29,6 +29,7 @@ from asbru.backend.narrow.pairing import (
     data_operands,
     is_data_operand,
     is_load,
+    is_one_word,
 )
 
 # How two values come to be the halves of one register.
@@ -103,12 +104,7 @@ class Widths:
         if low.kind == CONSTANT and high.kind == CONSTANT:
             return CONSTANTS
         if low.kind == HALF or high.kind == HALF:
-            is_word = (low.kind, low.buffer, low.number >> 2) == (
-                high.kind,
-                high.buffer,
-                high.number >> 2,
-            )
-            return UNIFORMS if is_word else MERGE
+            return UNIFORMS if is_one_word(low, high) else MERGE
         if self.is_free(low) and self.is_free(high):
             return UNIFORMS
         if self.narrow_unit(low) is None or self.narrow_unit(high) is None:

@@ -15,6 +15,7 @@ from heapq import heappop, heappush
 from typing import Final
 
 from asbru.backend import tuning
+from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import count_uses, find_users
 from asbru.backend.mir.ir import (
@@ -71,6 +72,12 @@ def is_load(instr: Instr) -> bool:
     return instr.op.is_texture or instr.op is ops.LD_VAR or instr.op is ops.LD_ATTR
 
 
+def is_one_word(first: Value, second: Value) -> bool:
+    """Whether both are 16-bit uniforms that are stored together."""
+    is_near = first.buffer == second.buffer and first.number >> 2 == second.number >> 2
+    return first.kind == HALF and second.kind == HALF and is_near
+
+
 def is_data_operand(instr: Instr, index: int) -> bool:
     """Whether the operand has the instruction's own width."""
     if instr.op is ops.MUX:
@@ -85,9 +92,10 @@ def data_operands(instr: Instr) -> list[int]:
 class Pairing:
     """`units` has every instruction; `candidates` are the units that may narrow."""
 
-    def __init__(self, program: Program, pool: OperandPool) -> None:
+    def __init__(self, program: Program, job: Job) -> None:
         count_uses(program)
-        self.pool = pool
+        self.job = job
+        self.pool = job.pool
         self.users = find_users(program)
         instrs = program.instructions()
         self.units = {instr: Unit(instr) for instr in instrs}
@@ -237,7 +245,11 @@ class Pairing:
 
     def affinity(self, first: Value, second: Value) -> int:
         if first.kind != REGISTER and second.kind != REGISTER:
-            return 2
+            if self.job.adds_words or first.kind == second.kind == CONSTANT:
+                return 2
+            return (
+                2 if is_one_word(first, second) else -2 if HALF in (first.kind, second.kind) else 0
+            )
         low, high = first.definition, second.definition
         if low is None or high is None:
             return -2

@@ -48,7 +48,7 @@ _NEGATIVE_ZEROS: Final = 0x80008000
 def narrow(program: Program, job: Job) -> None:
     if not any(instr.mediump for instr in program.instructions()):
         return
-    pairing = Pairing(program, job.pool)
+    pairing = Pairing(program, job)
     if not pairing.candidates:
         return
     widths = Widths(pairing, job)

@@ -7,7 +7,6 @@ from typing import Final
 
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import (
-    CONSTANT,
     Source,
 )
 from asbru.backend.mir.ops import Op

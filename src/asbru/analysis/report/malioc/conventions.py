@@ -69,7 +69,7 @@ def _position_cost(experiment: Experiment) -> Cost:
     So the arithmetic is that of the same value computed for a varying.
     """
     draft = experiment.draft()
-    _, shader = ShaderInfo(draft.shaders[0], draft.interface).entry_points()[0]
+    _, shader = ShaderInfo(draft.shaders[0], draft.interface).entry_points(draft.options.gpu)[0]
     draft.shaders = [shader]
     for instr in walk.instructions(shader):
         if instr.op is ops.store_output and instr.number("base") == slots.POSITION:

@@ -206,7 +206,8 @@ class _Trial:
     def _vertices(self, shader: LoadedShader) -> dict[int, list[Words]]:
         """Runs the vertex stage. Returns the varyings by slot."""
         used = [index for each in self._interface.attributes for index in each.indices]
-        resources = self._resources(shader, max(used, default=-1) + 1 if shader.binary else 0)
+        shares_table = shader.machine and shader.machine.images_follow_attributes
+        resources = self._resources(shader, max(used, default=-1) + 1 if shares_table else 0)
         for index, rows in self._given_slots().items():
             given = self._inputs.slots[index].dtype
             kind = next(kind for kind, dtype in DTYPES.items() if given == dtype)
@@ -215,15 +216,22 @@ class _Trial:
         batch = VertexBatch(
             count=self._count, resources=resources, vertex_id=numbers, instance_id=numbers % 3
         )
+        batch.draws_points = True  # So that the point size is written.
         self._execute(shader, batch)
         varyings = batch.varyings
-        if shader.binary:
-            numbering = {out.index: _SLOT_NUMBERS[out.slot] for out in shader.binary.varyings_out}
-            varyings = {numbering[index]: words for index, words in varyings.items()}
+        if machine := shader.machine:
+            places = {out.slot: machine.varying_index(out) for out in machine.shader.varyings_out}
+            varyings = {
+                _SLOT_NUMBERS[slot]: varyings[index]
+                for slot, index in places.items()
+                if index is not None and index in varyings
+            }
         self._note_position(batch.clip_position, varyings.pop(slots.POSITION, batch.position))
         size = varyings.pop(slots.POINT_SIZE, [batch.point_size])[0]
         if size is not None:
             stored = size if self._as_written else np.fmax(size.view(np.float32), 1).view("u4")
+            if isinstance(shader.program, InterpretedProgram) and not self._as_written:
+                stored = shader.program.model.narrowed([stored])[0]  # Mali keeps it in 16 bits.
             self._note(f"output {slots.POINT_SIZE}", [stored], "f32")
         return varyings
 
@@ -248,11 +256,14 @@ class _Trial:
             for slot, lane in sorted(program.mediump_inputs):
                 if slot in varyings and varyings[slot][lane] is not ZERO:
                     varyings[slot][lane] = program.model.narrowed([varyings[slot][lane]])[0]
-        if shader.binary:
+        if machine := shader.machine:
+            # Only a descriptor converts a varying. A record keeps its bits.
+            convert = formats.convert if machine.record_bytes is None else lambda _, words: words
             varyings = {
-                each.index: formats.convert(each.format, varyings[_SLOT_NUMBERS[each.slot]])
-                for each in shader.binary.varyings_in
+                index: convert(each.format, varyings[_SLOT_NUMBERS[each.slot]])
+                for each in machine.shader.varyings_in
                 if _SLOT_NUMBERS.get(each.slot) in varyings and each.format != "none"
+                if (index := machine.varying_index(each)) is not None
             }
         fragments = GivenFragments(
             self._count,
