@@ -26,7 +26,7 @@ def test_help_has_examples_whose_flags_exist(name):
     [
         ("asbru dis", "disasm"),
         ("asbru compile --em", "--emit"),
-        ("asbru compile -c Mali-G3", "Mali-G31"),
+        ("asbru compile -c Mali-G61", "Mali-G610"),
     ],
 )
 def test_the_shell_completes(typed, offered):

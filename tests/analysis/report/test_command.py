@@ -67,7 +67,7 @@ def test_several_gpus_give_one_table_and_tell_an_error_once():
     result = command("asbru report bad.frag a.frag -c g72 -c Mali-G31 -c g72")
     assert {"Mali-G72 Mali-G31", "Texture cycles 4.00 2.00"} < {*rows(result.stdout)}
     assert (result.exit_code, result.stderr.count("bad.frag:2:18")) == (1, 1)
-    assert len(programs("a.frag -c all")) == 6
+    assert len(programs("a.frag -c all")) == 15
 
 
 def test_a_folder_gives_a_summary_that_can_be_sorted():

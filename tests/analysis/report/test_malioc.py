@@ -17,7 +17,9 @@ from report_support import (
     write,
 )
 
-CORES = {f"Mali-G{number}" for number in (71, 72, 31, 51, 52, 76)}
+from asbru.isa.gpus import GPUS
+
+CORES = {gpu.name for gpu in GPUS}
 LAYOUT = r"""Configuration
 =============
 
@@ -169,7 +171,7 @@ def test_errors_go_into_the_json():
 
 def test_list_info_and_version():
     assert {each["core"] for each in document("--list")["cores"]} == CORES
-    assert set(re.findall(r"Mali-G\d+", command("asbru-malioc --list").stdout)) == CORES
+    assert set(re.findall(r"Mali-G\w+", command("asbru-malioc --list").stdout)) == CORES
     apis = document("--info --core Mali-G76")["apis"]
     assert (apis["opengles"]["max_version"], apis["vulkan"]["max_version"]) == (310, 1.1)
     assert "GL_OES_standard_derivatives" in apis["opengles"]["extensions"]
@@ -183,7 +185,7 @@ def test_another_architecture_is_refused_by_name():
     result = command("asbru-malioc -c Mali-T880 a.frag")
     assert result.exit_code == 2
     assert "Mali-T880" in result.stderr
-    assert set(re.findall(r"Mali-G\d+", result.stderr)) >= set(CORES)
+    assert set(re.findall(r"Mali-G\w+", result.stderr)) >= set(CORES)
 
 
 @pytest.mark.parametrize(
