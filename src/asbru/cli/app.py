@@ -26,6 +26,7 @@ from asbru.cli.prove import prove_command
 from asbru.cli.reduce import reduce_command
 from asbru.cli.report import report_command
 from asbru.cli.run import replay_command, run_command
+from asbru.cli.tune import tune_command
 from asbru.cli.verify import verify_command
 from asbru.source.diagnostics import SourceError
 from asbru.source.files import protecting_inputs
@@ -37,6 +38,7 @@ app = typer.Typer(
 )
 for _command in (
     report_command,
+    tune_command,
     compile_command,
     asm_command,
     disasm_command,

@@ -103,6 +103,12 @@ def write_file(path: Path, data: bytes) -> None:
         protected.pop(identity, None)
 
 
+def rewrite_input(path: Path, data: bytes) -> None:
+    """The one exception, for a user who asks that a source file be changed."""
+    with protecting_inputs():
+        write_file(path, data)
+
+
 def make_folder(path: Path) -> None:
     try:
         path.mkdir(parents=True, exist_ok=True)

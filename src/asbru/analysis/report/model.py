@@ -22,7 +22,7 @@ _Amount = Annotated[float, Meta(ge=0, le=1e300)]
 _Count = Annotated[int, Meta(ge=0, le=2**53)]
 _Percent = Annotated[int, Meta(ge=0, le=100)]
 
-AdviceKind = Literal["registers", "precision", "uniform", "depth", "indexing"]
+AdviceKind = Literal["registers", "precision", "uniform", "depth", "indexing", "taps", "vertex"]
 
 
 class Units(Struct):

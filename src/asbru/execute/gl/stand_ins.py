@@ -33,7 +33,10 @@ class _StandIn:
 
 @dataclass
 class FixedVertex(_StandIn):
-    """Projects the position. gl_Color is white, and other varyings are the texture coordinate."""
+    """Projects the position. A varying is the array of its name, if there is one.
+
+    Otherwise gl_Color is white, and the others are the texture coordinate.
+    """
 
     interface: ProgramInterface
     projection: Doubles
@@ -47,7 +50,10 @@ class FixedVertex(_StandIn):
         colors |= dict.fromkeys(("gl_SecondaryColor", "gl_BackSecondaryColor"), _BLACK)
         for varying in self.interface.varyings:
             if varying.base == "float":
-                values = colors.get(varying.name, coordinate)[: varying.rows]
+                values = colors.get(varying.name, coordinate)
+                if (varying.name, 0) in self.arrays:
+                    values = self._array(batch, varying.name)
+                values = values[: varying.rows]
                 batch.store_varying(varying.slot, list(values), component=varying.component)
 
     def _array(self, batch: VertexBatch, *names: str) -> Words:

@@ -18,7 +18,7 @@ from asbru.frontend.glsl.parse.unit import Unit
 from asbru.frontend.glsl.preprocess.lexer import SourceMap
 from asbru.frontend.glsl.tree import Constant, Symbol
 from asbru.nir.ir import Shader
-from asbru.source.stages import ShaderSource
+from asbru.source.stages import ShaderSource, Stage
 
 
 def check_source(source: ShaderSource, defines: dict[str, str], include_dirs: list[Path]) -> None:
@@ -34,7 +34,12 @@ def compile_stage(
     log = ErrorLog(SourceMap())
     units = [parse_source(source, defines, include_dirs, log) for source in sources]
     log.raise_if_any()
-    shader = Shader(sources[0].stage)
+    return emit_stage(sources[0].stage, units, log)
+
+
+def emit_stage(stage: Stage, units: list[Unit], log: ErrorLog) -> Shader:
+    """Links the parsed sources of one stage, and builds their NIR."""
+    shader = Shader(stage)
     globals = Globals(shader, log.source_map)
     _merge_layouts(shader, units, log)
     symbols = merge_globals(units, globals.aliases, log)
