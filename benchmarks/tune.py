@@ -43,16 +43,11 @@ for path in [each for each in paths if scene_beside(each.with_suffix(""))][:: in
         ]
         broken += [path] * (results == ["pass", "fail"])
     kinds = " ".join(each.kind for each in tuning.applied)
-    error = f"{errors[-1]:.2f}/255" * bool(kinds)
-    print(
-        f"{path.parent.name}/{path.stem}: {before:.2f} {after:.2f} {advised[-1]:.2f} {seconds[-1]:.1f} s",
-        kinds,
-        error,
-        flush=True,
-    )
-print(
-    f"{len(ratios)} programs, {len(errors)} changed; median {statistics.median(seconds):.1f} s of CPU"
-)
+    outcome = f"{kinds}, {errors[-1]:.2f}/255" if kinds else ""
+    cycles = f"{before:.2f} -> {after:.2f}, {advised[-1]:.2f} times with advice"
+    print(f"{path.parent.name}/{path.stem}: {cycles}; {seconds[-1]:.1f} s; {outcome}", flush=True)
+print(f"{len(ratios)} programs, {len(errors)} changed")
+print(f"median time: {statistics.median(seconds):.1f} s of CPU")
 print(f"bound cycles: {statistics.geometric_mean(ratios):.3f} times with the diff,", end=" ")
 print(f"{statistics.geometric_mean(advised):.3f} with the advice too")
 print(f"scenes broken: {len(broken)}", *broken)

@@ -3,8 +3,8 @@ import os
 import time
 
 import pytest
-from lsp_client import Editor
-from report_support import VERTEX, fragment, shader_of
+from lsp_client import WHOLE, Editor
+from report_support import ROOT, VERTEX, fragment, shader_of
 
 from asbru.driver.inputs import text_input
 from asbru.lsp.worker import Worker
@@ -102,3 +102,22 @@ def test_a_worker_that_dies_or_hangs_is_replaced():
         await asyncio.sleep(0.2)
 
     asyncio.run(scenario())
+
+
+def test_tune_gives_code_actions_only_when_asked(editor, tmp_path):
+    text = (ROOT / "tests/cases/blur-advice.frag").read_text().replace("\n", "\r\n")
+    editor.open(tmp_path / "blur.frag", text)
+
+    def actions(trigger):
+        return editor.ask(
+            "codeAction", range=WHOLE, context={"diagnostics": [], "triggerKind": trigger}
+        )
+
+    assert actions(2) == []
+    (action,) = actions(1)
+    assert actions(2) == [action] and "12.50 -> 4.50 cycles" in action["title"]
+    lines = text.splitlines(keepends=True)
+    for edit in reversed(action["edit"]["changes"][editor.uri]):
+        lines[edit["range"]["start"]["line"] : edit["range"]["end"]["line"]] = [edit["newText"]]
+    editor.type("".join(lines))
+    assert "4.50 cycles" in editor.ask("codeLens")[0]["command"]["title"]

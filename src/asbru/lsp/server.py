@@ -17,6 +17,7 @@ from asbru.driver.combined import tested_stages
 from asbru.driver.inputs import Input, is_shader_test, stage_of, text_input
 from asbru.driver.options import Options
 from asbru.lsp.annotations import Annotations, Problem, annotate
+from asbru.lsp.rewrites import Rewrite, find_rewrites
 from asbru.lsp.worker import Worker
 
 _LINE_END: Final = re.compile(r"\r\n?|\n")
@@ -30,6 +31,7 @@ class _Revision:
     source: Input
     lines: list[str]
     annotations: asyncio.Task[Annotations]
+    rewrites: asyncio.Task[list[Rewrite]] | None = None
 
 
 class Server(LanguageServer):
@@ -37,6 +39,7 @@ class Server(LanguageServer):
         super().__init__("asbru", compiler_version(), types.TextDocumentSyncKind.Full)
         self._options = options
         self._compiler = Worker()
+        self._tuner = Worker()  # Tuning takes seconds, and must not hold the hints up.
         self._open: dict[str, _Revision] = {}
         handlers: dict[str, Callable[[Any], Any]] = {
             types.TEXT_DOCUMENT_DID_OPEN: self._changed,
@@ -46,6 +49,7 @@ class Server(LanguageServer):
             types.TEXT_DOCUMENT_INLAY_HINT: self._hints,
             types.TEXT_DOCUMENT_CODE_LENS: self._lenses,
             types.TEXT_DOCUMENT_HOVER: self._hover,
+            types.TEXT_DOCUMENT_CODE_ACTION: self._actions,
             types.SHUTDOWN: self._stop_work,
         }
         for method, handler in handlers.items():
@@ -70,10 +74,13 @@ class Server(LanguageServer):
         for uri in list(self._open):
             self._drop(uri)
         self._compiler.stop()
+        self._tuner.stop()
 
     def _drop(self, uri: str) -> None:
         if revision := self._open.pop(uri, None):
             revision.annotations.cancel()
+            if revision.rewrites:
+                revision.rewrites.cancel()
 
     def _compile(self, uri: str) -> _Revision:
         self._drop(uri)
@@ -147,3 +154,37 @@ class Server(LanguageServer):
         _, found = await self._latest(params.text_document.uri)
         text = found.hovers.get(params.position.line)
         return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text)) if text else None
+
+    async def _actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
+        """Editors also ask at each move of the cursor, which gets only what is known already."""
+        uri, kind = params.text_document.uri, types.CodeActionKind.RefactorRewrite
+        revision, wanted = self._open.get(uri), params.context.only
+        if revision is None or (wanted and not kind.value.startswith(tuple(wanted))):
+            return []
+        if params.context.trigger_kind != types.CodeActionTriggerKind.Automatic:
+            revision.rewrites = revision.rewrites or asyncio.ensure_future(self._tune(revision))
+            await asyncio.wait([revision.rewrites])
+        if self._open.get(uri) is not revision or not (
+            revision.rewrites and revision.rewrites.done()
+        ):
+            return []
+        actions = []
+        for rewrite in revision.rewrites.result():
+            edits = [
+                types.TextEdit(types.Range(types.Position(start, 0), types.Position(end, 0)), text)
+                for start, end, text in rewrite.edits
+            ]
+            actions.append(
+                types.CodeAction(rewrite.title, kind, edit=types.WorkspaceEdit({uri: edits}))
+            )
+        return actions
+
+    async def _tune(self, revision: _Revision) -> list[Rewrite]:
+        job = functools.partial(find_rewrites, self._options)
+        _, rewrites, failure = await self._tuner.run(job, revision.source)
+        if not rewrites:
+            why = failure.message.partition("\n")[0] if failure else "tune found nothing to change"
+            self.window_show_message(
+                types.ShowMessageParams(types.MessageType.Info, f"asbru: {why}")
+            )
+        return rewrites or []

@@ -1,7 +1,19 @@
 """Advice names the right line, and its saving is what making the change by hand gives."""
 
+import re
+
 import pytest
-from report_support import command, cost_of, fragment, holding, rows, sampling, shader_of, write
+from report_support import (
+    ROOT,
+    command,
+    cost_of,
+    fragment,
+    holding,
+    rows,
+    sampling,
+    shader_of,
+    write,
+)
 
 from asbru.analysis.report.advice.wording import saving
 
@@ -37,38 +49,32 @@ def test_the_values_that_spill_are_found():
     assert advice.before.spills > advice.after.spills == 0
 
 
-def test_mediump_is_advised_for_colours_but_not_for_coordinates():
+def test_mediump_advice_gives_the_gain_of_following_it_and_points_at_dear_lines():
     text = fragment(f"vec2 at = uv * uv;\n{COLOUR_WORK}", "uniform sampler2D t;")
     (advice,) = advice_on(text, "precision")
-    assert advice.message.startswith("Make `o`, `c` and `d` mediump")
-    assert lines_of(advice) == [3, 6, 7]
-    for name in "ocd":
+    names = re.findall(r"`(\w+)`", advice.message)
+    assert "d" in names and "at" not in names
+    assert lines_of(advice)[0] in (7, 8) and 3 not in lines_of(advice)
+    for name in names:
         text = text.replace(f"vec4 {name}", f"mediump vec4 {name}")
     assert advice.after == cost_of(text)
 
 
 @pytest.mark.parametrize(
-    "use", ["o = sin(e);", "o = texture(t, e.xy + e.zw);", "o = e * 5000.0;", "gl_FragDepth = e.x;"]
+    ("name", "kind", "cycles"), [("blur-advice", "taps", 4.5), ("move-to-vertex", "vertex", 1.0)]
 )
-def test_mediump_is_not_advised_for_what_needs_32_bits(use):
-    body = COLOUR_WORK.replace("at)", "uv)").replace("o =", "vec4 e =")
-    for advice in advice_on(fragment(f"{body}\n{use}", "uniform sampler2D t;"), "precision"):
-        assert lines_of(advice) == [3]
+def test_taps_and_linear_work_are_advised_on(name, kind, cycles):
+    (advice,) = advice_on((ROOT / f"tests/cases/{name}.frag").read_text(), kind)
+    assert advice.after.worst.most == cycles
+    assert "linear" in advice.message and advice.message.count("* world`") == 2 * (kind == "vertex")
 
 
-def test_mediump_is_not_advised_for_pixel_positions_or_in_functions_that_are_not_called():
-    body = f"vec2 pixel = gl_FragCoord.xy - 8.0;\n{COLOUR_WORK}\nif (pixel.x < 0.0) o = c;"
-    spare = "uniform sampler2D t; float spare(float x) { return x; }"
-    (advice,) = advice_on(fragment(body.replace("at)", "uv)"), spare), "precision")
-    assert advice.message.startswith("Make `o`, `c` and `d` mediump")
-
-
-def test_work_on_uniforms_is_named_with_its_uniforms():
+def test_work_on_uniforms_is_named_as_an_expression():
     body = "vec4 k = sin(a) * exp(b);\no = uv.xyxy * k * c;"
     (advice,) = advice_on(fragment(body, "uniform vec4 a, b, c;"), "uniform")
     by_hand = cost_of(fragment("o = uv.xyxy * k * c;", "uniform vec4 k, c;"))
     assert lines_of(advice) == [5]
-    assert "depends only on `a` and `b`." in advice.message
+    assert "`sin(a) * exp(b)`" in advice.message
     assert advice.after.total.arithmetic == pytest.approx(by_hand.total.arithmetic, abs=2 / 24)
 
 

@@ -102,7 +102,7 @@ def test_the_stage_comes_from_the_name_or_the_option():
 def test_standard_input_has_lines_and_advice_too():
     text = fragment("o = uv.xyxy * sin(a);", "uniform vec4 a;")
     output = command("asbru report - --stage fragment --lines --advice", input=text).stdout
-    assert output.count("o = uv.xyxy * sin(a);") == 2
+    assert all("o = uv.xyxy * sin(a);" in half for half in output.split("Advice"))
     assert "<stdin>:5" in output
 
 

@@ -94,6 +94,8 @@ def _declarations(parsed: Parsed) -> Iterator[tuple[int, list[int]]]:
         if not _TYPE.fullmatch(token):
             continue
         at = parsed.partner[type + 1] + 1 if tokens[type + 1] == "[" else type + 1
+        if tokens[at] in (",", ")"):  # A prototype's parameter, with no name.
+            yield type, []
         if not tokens[at].isidentifier():
             continue
         names = [at]

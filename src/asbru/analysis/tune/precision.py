@@ -38,7 +38,8 @@ def narrow_variables(bench: Bench, tolerance: float) -> Iterator[Change]:
     flow = Flow(parsed)
     candidates = highp_declarations(parsed, bench.vertex)
     candidates = [each for each in candidates if flow.pinned.isdisjoint(each.uses)]
-    if not candidates or not _gain(bench, candidates):
+    ceiling = bench.measure(_edits(candidates)) if candidates else bench.report
+    if ceiling is not None and not is_better(ceiling, bench.report):
         return
     trials = bench.usable(bench.maker.varied(_SEARCH_TRIALS))
     if not trials:

@@ -37,8 +37,8 @@ _Statement = tuple[Span, list[tree.Statement]]
 _MOST_STATEMENTS_AFTER: Final = 4  # that may add up samples which earlier ones took
 _COMMENT: Final = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _CONDITIONS: Final = (
-    "The sampler must filter linearly, the taps must be one texel apart, and the coordinate must "
-    "be at a texel's centre."
+    "The sampler must filter linearly, the taps must be one texel apart along an axis, and the "
+    "coordinate must be at a texel's centre."
 )
 
 
@@ -144,7 +144,7 @@ class _Merger:
         self._evaluator = evaluator
         self.before, self.after = len(evaluator.taps), 0
         self.lines: list[str] = []
-        self.steps: dict[str, float] = {}
+        self.steps: dict[str, _Point] = {}
         later = set(parsed.tokens[span[1] + 1 : end])
         for symbol, value in list(evaluator.values.items()):
             at = parsed.index(symbol.place)
@@ -199,14 +199,17 @@ class _Merger:
         for each, weight in zip(terms, weights.values(), strict=True):
             grid[each.get(step, (0.0, 0.0))] += weight
         is_diagonal = all(x == y for x, y in grid)
-        self._align(step)
+        self._align(step, is_diagonal)
         for offset, weight in _merge(grid, [(1, 1)] if is_diagonal else [(1, 0), (0, 1)]):
             self.after += 1
             ordered = {key: terms[0][key] for key in spellings if key != step} | {step: offset}
             yield weight, f"{first.function}({first.sampler.name}, {_coordinate(ordered)})"
 
-    def _align(self, step: _Spelling) -> None:
-        """Finds the uniforms behind the step, through variables, and makes it 1 / SIDE."""
+    def _align(self, step: _Spelling, is_direction: bool) -> None:
+        """Finds the uniforms behind the step, through variables, and makes it 1 / SIDE.
+
+        A step that both axes take together is a direction, as in a separable blur, and is along x.
+        """
         powers: Counter[str] = Counter()
         pending = list(step)
         for name, power in pending:  # The list grows as it is walked.
@@ -220,7 +223,8 @@ class _Merger:
                 powers[symbol.name if symbol else ""] += power
         is_settled = bool(powers.pop("", 0))  # by textureSize
         for name, power in powers.items():
-            self.steps[name] = 1.0 if is_settled or not power else SIDE ** (-1 / power)
+            value = 1.0 if is_settled or not power else SIDE ** (-1 / power)
+            self.steps[name] = value, 0.0 if is_direction and power > 0 else value
             is_settled = is_settled or bool(power)
 
 

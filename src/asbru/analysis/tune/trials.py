@@ -124,12 +124,12 @@ class TrialMaker:
             return [self._variation(self._scene, stress) for stress in stresses]
         return [self._generated(stress, is_aligned=False) for stress in stresses]
 
-    def aligned(self, steps: dict[str, float]) -> Trial:
+    def aligned(self, steps: dict[str, tuple[float, float]]) -> Trial:
         """Pixels fall on the centres of texels, and the uniforms in `steps` have those values."""
         trial = self._generated("", is_aligned=True)
         for member in self._members:
             if member.name in steps:
-                trial.uniforms[member.name] = np.full(member.rows, steps[member.name])
+                trial.uniforms[member.name] = np.resize(steps[member.name], member.rows)
         return replace(trial, kind="generated inputs with pixels on texel centres")
 
     def _variation(self, scene: Scene, stress: Stress) -> Trial:

@@ -101,5 +101,6 @@ def _message(cost: Cost, peak: Place, held: int) -> str:
     where = f", around line {peak.line}" if peak.line else ""
     return (
         f"The shader {trouble}. Values made here hold {counted(held, 'register')} where most are "
-        f"needed{where}. Use them sooner after they are made, or make them mediump."
+        f"needed{where}. Hold fewer of them at once, or make them mediump; merely moving "
+        "statements changes nothing, since the compiler orders them itself."
     )

@@ -24,7 +24,10 @@ def saving(advice: Advice) -> str:
     if advice.kind == "depth":
         trial, phrases = "with that change", [_depth_timing(advice.properties_after)]
     elif advice.kind == "registers":
-        trial, phrases = "with them used at once", _resources(before, after)
+        trial, phrases = (
+            "with none of them held, which is the most to gain",
+            _resources(before, after),
+        )
     elif advice.kind == "indexing":
         trial, phrases = "with constant indices", _cycles(before, after, ("load_store",))
         phrases += _stack(before, after)
