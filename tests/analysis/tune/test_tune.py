@@ -58,7 +58,11 @@ def test_git_applies_the_diff_and_no_other_byte_changes():
 @pytest.mark.parametrize(
     ("declarations", "start", "kept"),
     [
-        ("uniform float t;", "float p = t + uv.x; vec4 c = sin(p) * uv.xyxy + uv.yyxx * 0.1;", {"t", "p"}),
+        (
+            "uniform float t;",
+            "float p = t + uv.x; vec4 c = sin(p) * uv.xyxy + uv.yyxx * 0.1;",
+            {"t", "p"},
+        ),
         ("uniform sampler2D t;", "vec2 at = uv * 0.9; vec4 c = texture(t, at);", {"at", "uv"}),
         ("uniform vec3 eye; in vec3 world;", "vec4 c = (eye - world).xyzx;", {"eye", "world"}),
         ("", "vec2 p = gl_FragCoord.xy - 8.0; vec4 c = fract(p * 0.25).xyxy;", {"p"}),
