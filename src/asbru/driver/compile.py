@@ -19,6 +19,7 @@ from asbru.source.interface import ProgramInterface
 
 if TYPE_CHECKING:
     from asbru.backend.mir.ir import Program as MachineProgram
+    from asbru.passes.program import Extension
 
 AfterPass = Callable[[str, "Shader | MachineProgram"], None]
 """Called with a pass's name and the NIR or machine IR that it made. Later passes change that."""
@@ -34,6 +35,7 @@ class Compilation:
     shaders: list[Shader]
     interface: ProgramInterface
     compiled: list[CompiledShader]
+    extension: Extension | None = None
 
     def observe(self, name: str, shader: Shader) -> None:
         if self.options.validate:
@@ -73,7 +75,9 @@ def _optimise(state: Compilation) -> None:
 
     observed = state.options.validate or state.after_pass is not None
     observe = state.observe if observed else None
-    optimise_program(Linked(state.shaders, state.interface), state.options.level, observe)
+    optimise_program(
+        Linked(state.shaders, state.interface, state.extension), state.options.level, observe
+    )
 
 
 def _generate_code(state: Compilation) -> None:

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from asbru.backend.contract import breaches
 from asbru.driver import formats
 from asbru.driver.includes import dependencies
-from asbru.driver.inputs import Input, file_input, is_shader_test, is_spirv
+from asbru.driver.inputs import Input, file_input, is_shader_test, is_spirv, text_input
 from asbru.driver.options import Options
 from asbru.execute.arrays import Floats
 from asbru.execute.executable import Executable, LoadedShader, load_binary
@@ -30,7 +30,7 @@ from asbru.execute.scenes.names import identifiers, scene_warnings
 from asbru.execute.scenes.quad import Quad, WithValues
 from asbru.execute.scenes.scene import Scene, read_scene
 from asbru.execute.scripts.script import Script
-from asbru.isa.binary import is_container, load_program
+from asbru.isa.binary import Program, is_container, load_program, save_program
 from asbru.isa.gpus import DEFAULT_GPU
 from asbru.source.diagnostics import NOWHERE, SourceError, SourceFile, whole_file
 from asbru.source.files import decode_text
@@ -62,7 +62,7 @@ class Settings:
 
 
 def run(
-    *files: str | os.PathLike[str],
+    *files: str | os.PathLike[str] | Program,
     core: str = "g52",
     level: int = 2,
     defines: Mapping[str, str] | None = None,
@@ -75,7 +75,7 @@ def run(
     uniforms: Mapping[str, float | Sequence[float]] | None = None,
     textures: Mapping[str, str | os.PathLike[str]] | None = None,
 ) -> RunResult:
-    """Compile the one program that `files` make, and draw it as `asbru run` does.
+    """Compile the one program that `files` make, or take a `Program`, and draw it.
 
     Raises `SourceError` if an input is wrong. A failed probe or a fault is in the result.
     """
@@ -97,7 +97,12 @@ def run(
         textures={name: Path(path) for name, path in (textures or {}).items()},
         use_cache=False,
     )
-    return run_input(options, settings, file_input(*map(Path, files)))
+    paths = [Path(file) for file in files if not isinstance(file, Program)]
+    if isinstance(files[0], Program) and len(files) == 1:
+        return run_input(options, settings, text_input("<program>", save_program(files[0])))
+    if len(paths) < len(files):
+        raise ValueError("a Program runs alone")
+    return run_input(options, settings, file_input(*paths))
 
 
 def run_input(options: Options, settings: Settings, program: Input) -> RunResult:

@@ -13,6 +13,7 @@ from asbru.nir.ir import Shader
 from asbru.passes.analyses.derefs import temporaries
 from asbru.passes.program import Linked
 from asbru.passes.registry import PASSES, PROGRAM_PASSES
+from asbru.passes.simplify.walk import simplify_with
 
 _Observer = Callable[[str, Shader], None]
 
@@ -65,6 +66,7 @@ PIPELINE: Final = [
     # Each round unrolls one level of a nest of loops.
     Step("unroll_small", "1", then=_AFTER_UNROLLING, rounds=8),
     Step("unroll", "23", then=_AFTER_UNROLLING, rounds=8),
+    Step("user_passes", then=(_TIDY,)),
     Step("tables indexing promote scratch", when=_has_variables, then=(_TIDY,)),
     Step("lower"),  # After unrolling, which makes divisors and exponents constant.
     _TIDY,
@@ -75,6 +77,7 @@ PIPELINE: Final = [
     Step("factors", "23", then=(Step("dce"),)),
     Step("sums", "23"),
     Step("tidy", "23"),
+    Step("lower_user_rules", then=(Step("scalarise dce"),)),  # They may bring in any opcode.
     Step("chains", "123", then=(Step("dce"),)),  # After the rules, which would undo its order.
     Step("trim_loads sink licm dce", "123"),
 ]
@@ -114,7 +117,15 @@ class _Stage:
     def run_pass(self, name: str) -> bool:
         if name == "tidy":
             return self._tidy()
-        if name in PASSES:
+        extension = self._program.extension
+        if name in ("user_passes", "lower_user_rules"):
+            if extension is None:
+                return False
+            passes = extension.passes if name == "user_passes" else [PASSES["lower"]]
+            changed, seen = any([each(self._shader) for each in passes]), [self._shader]  # noqa: C419
+        elif name == "simplify" and extension is not None and extension.rules is not None:
+            changed, seen = simplify_with(self._shader, extension.rules), [self._shader]
+        elif name in PASSES:
             changed, seen = PASSES[name](self._shader), [self._shader]
         else:
             seen = PROGRAM_PASSES[name](self._shader, self._program)
