@@ -21,6 +21,7 @@ from asbru.backend.mir.ir import (
     Instr,
     Value,
 )
+from asbru.backend.narrow.explicit import is_packing
 from asbru.backend.narrow.pairing import (
     ONE_LANE,
     Conversion,
@@ -79,6 +80,10 @@ class Widths:
                     if value.definition is instr:
                         self.owners[value.number] = unit
                         self.places[value] = _place(unit, value)
+        for instr in pairing.given:
+            unit = self.owners[instr.defs[0].number] = Unit(instr)
+            unit.is_narrow, half = True, instr.srcs[0]
+            self.places[instr.defs[0]] = half.value, HIGH if half.lane == "h1" else LOW
 
     def narrow_unit(self, value: Value) -> Unit | None:
         unit = self.owners[value.number] if value.kind == REGISTER else None
@@ -123,10 +128,23 @@ class Widths:
             return op is not ops.MUX
         return lanes[0] == HIGH or lanes[1] == LOW
 
+    def packs_halves(self, instr: Instr) -> bool:
+        """Whether it converts two floats that have both been narrowed."""
+        return is_packing(instr) and all(self.narrow_unit(src.value) for src in instr.srcs)
+
+    def are_in_place(self, low: Value, high: Value) -> bool:
+        """Whether two narrowed values are the low and the high half of one register."""
+        (first, low_lane), (second, high_lane) = self.place(low), self.place(high)
+        return first is second and low_lane != HIGH and high_lane != LOW
+
     def price(self, unit: Unit) -> None:
         """Finds the cost of its own instructions, and the conversions that others may share."""
         first, last = unit.instrs[0], unit.instrs[-1]
         unit.cost, unit.conversions = 0, []
+        if self.packs_halves(first):
+            if not self.are_in_place(first.srcs[0].value, first.srcs[1].value):
+                unit.cost = tuning.INSTRUCTION_COST * operand_block(first, 0).weight
+            return
         for instr in unit.instrs:
             if instr.op is not ops.PHI and instr.block is not None:
                 cost = self.target.multiply_cost if instr.op is ops.FMA else tuning.INSTRUCTION_COST

@@ -32,6 +32,7 @@ from asbru.backend.mir.pool import (
     SIGN,
     OperandPool,
 )
+from asbru.backend.narrow.explicit import expose_halves, is_packing
 from asbru.nir.floats import from_bits
 
 _SMALLEST_HALF: Final = 2.0**-14
@@ -90,9 +91,13 @@ def data_operands(instr: Instr) -> list[int]:
 
 
 class Pairing:
-    """`units` has every instruction; `candidates` are the units that may narrow."""
+    """`units` has every instruction; `candidates` are the units that may narrow.
+
+    `given` are the conversions that stand for values which have 16 bits already: see `explicit`.
+    """
 
     def __init__(self, program: Program, job: Job) -> None:
+        self.given = dict.fromkeys(expose_halves(program))
         count_uses(program)
         self.job = job
         self.pool = job.pool
@@ -116,7 +121,7 @@ class Pairing:
                 work += [src.value for src in instr.srcs[0 if instr.modifiers else 2 :]]
             elif instr.op is ops.BLEND and not instr.mediump:
                 work += [src.value for src in instr.srcs]
-            elif instr.op is not ops.PHI:
+            elif instr.op is not ops.PHI and instr.op is not ops.V2F32_TO_V2F16:
                 work += [src.value for src in instr.srcs if src.lane or not instr.op.reads_floats]
         found: set[Value] = set()
         while work:
@@ -167,7 +172,15 @@ class Pairing:
             if instr.op is ops.BLEND:
                 for index in (3, 5):
                     self.propose(instr.srcs[index].value, instr.srcs[index + 1].value)
+        for instr in self.units:
+            if is_packing(instr):
+                self.propose(instr.srcs[0].value, instr.srcs[1].value)
         self.spread()
+        lows = {i.srcs[0].value: i.defs[0] for i in self.given if i.srcs[0].lane == "h0"}
+        for instr in self.given:
+            if instr.srcs[0].lane == "h1" and instr.srcs[0].value in lows:
+                self.propose_readers(lows[instr.srcs[0].value], instr.defs[0])
+                self.spread()
         for instr in self.eligible:
             if is_load(instr):
                 for index in range(0, len(instr.defs) - 1, 2):
@@ -255,6 +268,8 @@ class Pairing:
             return -2
         if self.units[low] is self.units[high]:
             return 2
+        if low in self.given and high in self.given:
+            return 2 if low.srcs[0].value is high.srcs[0].value else -1
         is_free = len(self.units[low].instrs) == len(self.units[high].instrs) == 1
         return 1 if is_free and _is_like(low, high) else -1
 

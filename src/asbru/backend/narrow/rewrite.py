@@ -49,14 +49,14 @@ def narrow(program: Program, job: Job) -> None:
     if not any(instr.mediump for instr in program.instructions()):
         return
     pairing = Pairing(program, job)
-    if not pairing.candidates:
+    if not pairing.candidates and not pairing.given:
         return
     widths = Widths(pairing, job)
     if job.strategy.narrows_greedily:
         widths.choose_greedily()
     else:
         widths.choose(job.strategy.narrowing_rounds)
-    if any(unit.is_narrow for unit in pairing.candidates):
+    if pairing.given or any(unit.is_narrow for unit in pairing.candidates):
         _Rewriter(program, job, widths).run()
 
 
@@ -73,16 +73,17 @@ class _Rewriter:
         self.ahead: dict[Instr, list[Instr]] = {}
         # A float as a half, and the float that was converted with it.
         self.converted: dict[tuple[Block, Value], tuple[Source, Value]] = {}
-        self.reader: Instr = widths.pairing.candidates[0].instrs[0]
+        self.reader: Instr = next(iter(widths.units))
         self.block = program.blocks[0]
 
     def run(self) -> None:
         # New operands are all worked out before any instruction changes.
         changes: list[tuple[Instr, list[Source]]] = []
-        originals = self.program.instructions()
-        for instr in originals:
+        for instr in self.program.instructions():
             unit = self.widths.units[instr]
-            if not unit.is_narrow or instr is unit.instrs[0]:
+            if self.widths.packs_halves(instr):
+                self.pack(instr)
+            elif not unit.is_narrow or instr is unit.instrs[0]:
                 self.reader = instr
                 changes.append((instr, self.operands(instr, unit)))
         for instr, srcs in changes:
@@ -96,6 +97,13 @@ class _Rewriter:
         remove_dead_code(self.program)
         for block in self.program.blocks:
             restore_order(block)
+
+    def pack(self, instr: Instr) -> None:
+        low, high = instr.srcs[0].value, instr.srcs[1].value
+        if self.widths.are_in_place(low, high):
+            instr.op, instr.srcs = ops.MOV, [Source(self.widths.place(low)[0])]
+        else:
+            instr.op, instr.srcs = ops.MKVEC, [self.half(low), self.half(high)]
 
     def narrow(self, instr: Instr) -> None:
         if is_load(instr):

@@ -63,6 +63,8 @@ class _Reader:
         self._labels: dict[str, Block] = {}
         self._edges: list[tuple[Phi, str, str]] = []
         self._open: list[str] = []
+        self._run = ("", 0)
+        self._run_position = header.position
 
     def read(self) -> Shader:
         b = self._b
@@ -201,6 +203,12 @@ class _Reader:
         if op.startswith("deref_"):
             return None
         sources = self._sources(operands)
+        # Mesa has split each vector operation into a run of scalar ones. They share a position,
+        # as in other front ends, which is how the back end finds lanes to pair.
+        line = b.position.line
+        if self._run == (op, line - 1):
+            b.position = self._run_position
+        self._run, self._run_position = (op, line), b.position
         if op == "u2f32" and sources and (corner := self._intrinsics.pixel_as_float(sources[0])):
             return corner
         return build_alu(b, op, exact, sources, bits)

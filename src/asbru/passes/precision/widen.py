@@ -8,8 +8,8 @@ conversions. Operations that arrive with 16 bits would each take an instruction 
     c = f2f32 b  mediump
 
 A conversion that is tagged `mediump` need not round, and goes. Any other stays, so a `float16_t`
-is rounded where it is made from a `float` and where it becomes one again. Exact operations stay
-as they are, so this must follow `exactness`.
+is rounded where it is made from a `float`, where it becomes one again, and where it is compared.
+Exact operations stay as they are, so this must follow `exactness`.
 """
 
 from __future__ import annotations
@@ -38,7 +38,8 @@ def widen_halves(shader: Shader) -> bool:
             return None
         if instr in copies or _is_arithmetic(instr, op):
             b.mediump = True
-            srcs = [_wide(b, src) if src.bits == 16 else src for src in instr.srcs]
+            rounds = op.output.base == "bool" and not instr.mediump
+            srcs = [_wide(b, src, rounds) if src.bits == 16 else src for src in instr.srcs]
             result = b.swizzle(srcs[0], instr.values) if op is ops.mov else b.alu(op, srcs)
             return b.f2f16(result) if instr.bits == 16 else result
         if op in _FROM_INTEGERS and (instr.mediump or op is ops.b2f16):
@@ -58,8 +59,8 @@ def _is_optional(value: Instr) -> bool:
     return value.mediump and value.srcs[0].bits == 32
 
 
-def _wide(b: Builder, half: Instr) -> Instr:
-    return half.srcs[0] if _is_optional(half) else b.f2f32(half)
+def _wide(b: Builder, half: Instr, rounds: bool) -> Instr:
+    return half.srcs[0] if _is_optional(half) and not rounds else b.f2f32(half)
 
 
 def _is_arithmetic(instr: Instr, op: AluOp) -> bool:
