@@ -67,10 +67,11 @@ def diff_command(
     jobs: shared.JobsOption = 0,
     no_cache: shared.NoCacheOption = False,
 ) -> None:
-    """Compare the costs of two reports, shaders or folders.
+    """Compare the costs of two reports, shaders, binaries or folders.
 
     \b
     asbru diff before.frag after.frag
+    asbru diff mesa.g52.json.gz water.shader_test
     asbru diff baseline.json shaders/ --fail-above 2
     asbru diff main/shaders branch/shaders -c g31 -c g52 --format markdown
     """

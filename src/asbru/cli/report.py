@@ -13,7 +13,6 @@ import typer
 from asbru.cli import options as shared
 from asbru.cli.output import EXIT_OK
 from asbru.cli.reporting import Batch, write_lines
-from asbru.source.diagnostics import printable
 
 if TYPE_CHECKING:
     from asbru.analysis.report.build import Request
@@ -103,6 +102,7 @@ def report_command(
     asbru report water.frag -c g31 -c g52 -c g76
     asbru report --link water.vert water.frag --format html -o water.html
     asbru report shaders/ --sort registers
+    asbru report water.bin listing.asm capture.g52.json.gz
     """
     from msgspec.structs import replace
 
@@ -159,7 +159,7 @@ def _text(batch: Batch, request: Request, order: Order | None, is_summary: bool)
     for source, reports in batch.reports(request):
         kept += reports if order else []
         if not is_summary and (compiled := [each for each in reports if each.error is None]):
-            any_compiled = True
+            any_compiled |= compiled[0].driver is not None  # Machine code has no lines.
             yield from _details(source, compiled, batch.targets[0], request)
     if order:
         from asbru.analysis.report.text.tables import summary_text
@@ -201,12 +201,11 @@ def _json(batch: Batch, request: Request) -> Iterator[str]:
 
 def _shader_db(batch: Batch, request: Request) -> Iterator[str]:
     from asbru.analysis.report.text.shader_db import shader_db_lines
-    from asbru.driver.cache import compile_cached
 
-    work = functools.partial(compile_cached, use_cache=request.use_cache)
-    for source, (program,) in batch.run(work):
-        if not isinstance(program, str):
-            yield from shader_db_lines(printable(source.name), program)
+    work = functools.partial(shader_db_lines, use_cache=request.use_cache)
+    for _, (lines,) in batch.run(work):
+        if not isinstance(lines, str):
+            yield from lines
 
 
 def _html(batch: Batch, request: Request, order: Order) -> Iterator[str]:

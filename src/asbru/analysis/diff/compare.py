@@ -160,13 +160,15 @@ def compare(old: list[Report], new: list[Report]) -> Comparison:
 
 
 def _compare_stages(comparison: Comparison, title: str, before: Report, after: Report) -> None:
-    waiting = {shader.stage: shader for shader in before.shaders}
+    """A capture may hold several shaders of one stage. They pair up in order."""
+    waiting = list(before.shaders)
     for shader in after.shaders:
-        if shader.stage in waiting:
-            comparison.changes += _changes(title, waiting.pop(shader.stage), shader)
+        stages = [each.stage for each in waiting]
+        if shader.stage in stages:
+            comparison.changes += _changes(title, waiting.pop(stages.index(shader.stage)), shader)
         else:
             comparison.gained.append(Absence(f"{title}, {shader.stage}", "new"))
-    comparison.lost += [Absence(f"{title}, {stage}", "removed") for stage in waiting]
+    comparison.lost += [Absence(f"{title}, {each.stage}", "removed") for each in waiting]
 
 
 def _changes(title: str, before: ShaderReport, after: ShaderReport) -> Iterator[Change]:

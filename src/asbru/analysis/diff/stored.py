@@ -6,9 +6,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from asbru.analysis.report.document import compiler_version
+from asbru.analysis.report.machine_code import is_machine_code, stored_program
 from asbru.analysis.report.model import VERSION, Document, Report, Settings
 from asbru.driver import formats
-from asbru.driver.inputs import InputFile
+from asbru.driver.inputs import Input, InputFile
+from asbru.isa.gpus import DEFAULT_GPU
 from asbru.source.diagnostics import SourceError, whole_file
 from asbru.source.documents import decode_document, is_document
 
@@ -19,13 +21,14 @@ def decode_reports(data: bytes, name: str) -> Document:
 
 
 class StoredReports:
-    """A side is a report if it holds JSON, or is named as if it did."""
+    """A side is a report if it holds JSON, or is named as if it did, and is not a capture."""
 
     def __init__(self, sides: Mapping[Path, InputFile]) -> None:
+        self._sides = sides
         self._documents = {
             path: decode_reports(data, file.path)
             for path, file in sides.items()
-            if is_document(file.path, data := file.read())
+            if is_document(file.path, data := file.read()) and not is_machine_code(file)
         }
 
     def __contains__(self, path: Path) -> bool:
@@ -50,8 +53,13 @@ class StoredReports:
         return Settings(first.level if level is None else level, pilot, loop_count)
 
     def cores(self) -> list[str]:
-        """The GPUs of the first report, if there is one."""
-        return next(map(self._cores_in, self._documents), [])
+        """The GPUs of the first report, or else of the first machine code, if there is any."""
+        if self._documents:
+            return self._cores_in(next(iter(self._documents)))
+        for file in self._sides.values():
+            if program := stored_program(Input(file.path, (file,)), DEFAULT_GPU):
+                return [program.gpu.name]
+        return []
 
     def reports(self, path: Path, cores: list[str]) -> list[Report]:
         present = self._cores_in(path)

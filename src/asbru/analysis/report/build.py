@@ -13,6 +13,7 @@ from asbru.analysis.report.costs import (
     shader_properties,
 )
 from asbru.analysis.report.lines import line_costs, located_steps
+from asbru.analysis.report.machine_code import NEEDS_SOURCE, stored_program
 from asbru.analysis.report.model import PIPELINES, Part, Report, ShaderReport
 from asbru.analysis.report.paths import LoopBounds
 from asbru.driver.cache import compile_cached
@@ -21,6 +22,7 @@ from asbru.driver.options import Options
 from asbru.isa.architecture import architecture_of
 from asbru.isa.binary import Program
 from asbru.isa.metadata import Shader
+from asbru.source.diagnostics import SourceError, whole_file
 
 Bounds = dict[str, list[list[LoopBounds]]]
 """For each stage, and each of its entry points, the loops in source order."""
@@ -38,6 +40,12 @@ class Request(Struct, frozen=True, kw_only=True):
 
 def build_report(source: Input, options: Options, request: Request) -> Report:
     """Raises SourceError if the input is wrong."""
+    if program := stored_program(source, options.gpu):
+        if request.lines or request.advice:
+            raise SourceError(NEEDS_SOURCE, whole_file(source.name))
+        return Report(
+            source.name, program.gpu.name, describe_shaders(program, {}, request.loop_count)
+        )
     options = replace(options, debug=request.lines)
     return report_on(compile_cached(source, options, request.use_cache), source, options, request)
 

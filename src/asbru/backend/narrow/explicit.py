@@ -33,7 +33,9 @@ def expose_halves(program: Program) -> list[Instr]:
     if not made:
         return []
     for instr in instrs:
-        instr.srcs = [s.with_value(replaced[s.value]) if s.value in replaced else s for s in instr.srcs]
+        instr.srcs = [
+            s.with_value(replaced[s.value]) if s.value in replaced else s for s in instr.srcs
+        ]
     following: dict[Instr | None, list[Instr]] = {}
     for conversion in made.values():
         following.setdefault(conversion.srcs[0].value.definition, []).append(conversion)

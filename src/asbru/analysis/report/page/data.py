@@ -15,6 +15,7 @@ from asbru.analysis.report import labels
 from asbru.analysis.report.advice import wording
 from asbru.analysis.report.build import Request, report_on
 from asbru.analysis.report.lines import located_steps
+from asbru.analysis.report.machine_code import NEEDS_SOURCE, is_machine_code
 from asbru.analysis.report.model import Cycles, Pipeline, ShaderReport
 from asbru.analysis.report.page.code import BlockData, NodeData, block_data, node_data
 from asbru.analysis.report.page.history import History, Row
@@ -27,6 +28,7 @@ from asbru.isa.architecture import architecture_of
 from asbru.isa.gpus import find_gpu
 from asbru.isa.metadata import Shader
 from asbru.nir import ir
+from asbru.source.diagnostics import SourceError, whole_file
 
 
 class PipelineData(Struct):
@@ -109,6 +111,8 @@ class Details(Struct):
 
 
 def program_data(source: Input, options: Options, request: Request) -> ProgramData:
+    if any(is_machine_code(file) for file in source.files):
+        raise SourceError(NEEDS_SOURCE, whole_file(source.name))
     places = Places()
     histories: dict[str, History] = defaultdict(lambda: History(places))
 
