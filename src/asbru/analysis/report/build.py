@@ -98,7 +98,9 @@ def _describe(
         cost = part_cost(shader, index, steps, gpu, bounds[index] if bounds else [], loop_count)
         by_line = line_costs(shader, located_steps(shader, code, index), gpu) if lines else []
         report.parts.append(Part(part.name, cost, lines=by_line))
-    if shader.vs is not None and shader.vs.idvs:
+    # A capture does not name the attributes that its code reads.
+    is_named = bool(program.interface.attributes) or not shader.attribute_count
+    if shader.vs is not None and shader.vs.idvs and is_named:
         report.attribute_streams = attribute_streams(code[0], program.interface)
     return report
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from typing import Final
 
 from msgspec import Struct
 
 from asbru.driver import formats
 from asbru.driver.inputs import Input, InputFile
+from asbru.isa.abi import ABSENT_IN_32_MODE, HALF_REGISTERS
 from asbru.isa.architecture import architecture_of
 from asbru.isa.binary import Program, load_program, save_program
 from asbru.isa.errors import IsaError
@@ -58,14 +61,33 @@ def stored_program(source: Input, gpu: Gpu) -> Program | None:
         raise SourceError(f"this code is for {program.gpu.name}, not {gpu.name}", where)
     for shader in program.shaders:
         try:
-            architecture_of(program.gpu).part_steps(shader)
+            _recount(shader, program.gpu, states_registers=format is not formats.RAW)
         except IsaError as error:
-            raise SourceError(
-                f"the {shader.stage} shader's code is invalid: {error}", where
-            ) from None
-        if len(shader.stats) < len(shader.parts()):
-            raise SourceError(f"the {shader.stage} shader has no statistics", where)
+            message = f"the {shader.stage} shader's code is invalid: {error}"
+            raise SourceError(message, where) from None
     return program
+
+
+def _recount(shader: Shader, gpu: Gpu, states_registers: bool) -> None:
+    """Counts from the bits, as for asbru's own code. Mesa reports only 32 or 64 registers."""
+    if shader.stats and all(stats.registers_used for stats in shader.stats):
+        return
+    architecture, stated = architecture_of(gpu), shader.stats
+    graphs = architecture.part_steps(shader)
+    architecture.infer_metadata(shader, set(Shader.__struct_fields__))
+    for stats, old in zip(shader.stats, stated, strict=False):
+        stats.loops, stats.spills, stats.fills = old.loops, old.spills, old.fills
+    counts = []
+    for stats, part, graph in zip(shader.stats, shader.parts(), graphs, strict=True):
+        touched = functools.reduce(operator.or_, graph.flow.uses + graph.flow.definitions, 0)
+        stats.registers_used = touched.bit_count()
+        is_whole_file = bool(touched & ABSENT_IN_32_MODE) or (
+            states_registers and part.work_registers > HALF_REGISTERS
+        )
+        counts.append(max(stats.registers_used, HALF_REGISTERS + 1 if is_whole_file else 1))
+    shader.work_reg_count = counts[0]
+    if shader.vs is not None:
+        shader.vs.secondary_work_reg_count = counts[-1]
 
 
 def _read(file: InputFile, format: formats.Format, gpu: Gpu) -> Program:
