@@ -10,6 +10,9 @@ def panfrost_worker_command() -> None:
     """Compile for the driver that integrations/mesa/link installs, which starts this itself.
 
     It reads requests on standard input. ASBRU_LEVEL chooses the -O level.
+
+    \b
+    asbru panfrost-worker
     """
     from asbru.cli.options import DEFAULT_LEVEL
     from asbru.driver.panfrost.worker import serve

@@ -21,10 +21,11 @@ from typing import Final
 from asbru.backend.contract import breaches
 from asbru.driver.errors import InternalError
 from asbru.frontend.mesa.header import Header
-from asbru.frontend.mesa.locations import varying_locations
+from asbru.frontend.mesa.locations import POINT_SIZE, varying_locations
 from asbru.isa.architecture import architecture_of
 from asbru.isa.binary import Program
-from asbru.isa.metadata import MessagePreload, Shader, Varying
+from asbru.isa.gpus import Gpu
+from asbru.isa.metadata import MessagePreload, Shader, Varying, VertexInfo
 from asbru.isa.shader_db import statistics_lines
 from asbru.source import slots
 from asbru.source.diagnostics import SourceError
@@ -72,10 +73,22 @@ def _check(program: Program, shader: Shader, header: Header) -> None:
         raise SourceError("the code pushes words that this driver does not")
     if shader.sysvals and shader.ubo_count > header.number("num_ubos"):
         raise SourceError("the code needs system values, which Mesa has not provided")
-    if shader.vs is not None and shader.vs.idvs and header.number("no_idvs"):
-        raise SourceError("the driver wants this vertex shader in one piece")
+    if shader.vs is not None:
+        _check_split(shader.vs, header, program.gpu)
+    if header.is_for_valhall() and header.flag("untyped_color_outputs"):
+        raise SourceError("Valhall's BLEND needs the type of a colour, which is not known")
     for problem in [*breaches(program), *architecture_of(program.gpu).check_shader(shader)]:
         raise InternalError(str(problem))
+
+
+def _check_split(vs: VertexInfo, header: Header, gpu: Gpu) -> None:
+    is_wanted = not header.number("no_idvs")
+    if vs.idvs and not is_wanted:
+        raise SourceError("the driver wants this vertex shader in one piece")
+    if is_wanted and gpu.always_splits_vertices and not vs.idvs:
+        raise SourceError("the driver wants this vertex shader split, but it has no outputs")
+    if vs.idvs and not vs.writes_point_size and POINT_SIZE in header.bit_set("outputs_written"):
+        raise SourceError("the driver expects a point size, which the shader never stores")
 
 
 def _varying(varying: Varying, locations: dict[str, int]) -> str:

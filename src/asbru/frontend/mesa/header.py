@@ -28,6 +28,7 @@ _SAMPLER: Final = re.compile(
 )
 _BINDING: Final = re.compile(r", ([0-9]{1,10})\)$")
 _DIMENSIONS: Final = {"2DRect": "rect", "2DMS": "ms", "ExternalOES": "external"}
+_FIRST_VALHALL_ID: Final = 0x9000
 _RESULTS: Final = {"": "float", "i": "int", "u": "uint"}
 
 
@@ -71,6 +72,10 @@ class Header:
 
     def flag(self, name: str) -> bool:
         return self.fields.get(name) == "true"
+
+    def is_for_valhall(self) -> bool:
+        """Only a dump from asbru's own driver names its GPU."""
+        return self.number("gpu_id") >= _FIRST_VALHALL_ID
 
     def numbers(self, name: str) -> list[int]:
         return [int(number) for number in _NUMBER.findall(self.fields.get(name, ""))]

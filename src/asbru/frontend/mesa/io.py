@@ -45,7 +45,10 @@ class InputsAndOutputs:
     def __init__(self, b: Builder, header: Header) -> None:
         self._b = b
         self._header = header
-        self._locations = locations.varying_locations(header.number("fixed_varying_mask"))
+        fixed = header.number("fixed_varying_mask")
+        self._locations = locations.varying_locations(fixed)
+        # A slot beyond this has no place in Valhall's record of a vertex.
+        self._end = locations.record_end(fixed) if header.is_for_valhall() else len(self._locations)
         self._outputs: dict[int, _Output] = {}
 
     def _varying_slot(self, access: Intrinsic, offset: int) -> int:
@@ -73,6 +76,8 @@ class InputsAndOutputs:
             slot = table_index(access.number("base")) + offset
         else:
             slot = self._varying_slot(access, offset)
+            if slot >= self._end:  # The vertex shader does not write it.
+                return b.constant([0] * access.components, 32)
         srcs = [b.imm_int(0)]
         b.mediump = "mediump" in access.io_flags
         if access.name == "load_interpolated_input":
@@ -115,6 +120,9 @@ class InputsAndOutputs:
             slot = self._varying_slot(access, offset)
             if "no_varying" in access.io_flags and slot >= slots.FIRST_VARYING:
                 return
+            is_layer = access.word("location") == "VARYING_SLOT_LAYER"
+            if slot >= self._end or (is_layer and self._header.is_for_valhall()):
+                raise _bad_location(access)
         self._write(access, slot, value, access.word("src_type"), access.number("component"))
 
     def store_combined(self, access: Intrinsic) -> None:

@@ -45,3 +45,8 @@ def varying_locations(fixed_mask: int = 0) -> list[int]:
         *range(_FIRST_GENERIC, _FIRST_GENERIC + _GENERIC_VARYINGS),
         *[n for n in built_in if not fixed_mask >> n & 1],
     ]
+
+
+def record_end(fixed_mask: int) -> int:
+    """The slot that follows the last generic varying."""
+    return varying_locations(fixed_mask).index(_FIRST_GENERIC) + _GENERIC_VARYINGS
