@@ -193,3 +193,49 @@ def test_another_architecture_is_refused_by_name():
 )
 def test_wrong_usage(flags):
     assert command(f"asbru-malioc {flags}").exit_code == 2
+
+
+def test_valhalls_varyings_count_as_packed():
+    outputs = "out vec2 uv; out vec2 st; out float fog;"
+    text = VERTEX.replace("out vec2 uv;", outputs).replace("uv =", "fog = mvp[0].x; st = uv =")
+    write({"a.vert": text})
+    variants = document("-c Mali-G78 a.vert")["shaders"][0]["variants"]
+    counts = [each["performance"]["total_cycles"]["cycle_count"] for each in variants]
+    # An attribute and the address, then for the varyings two stores of their 20 bytes.
+    assert [each[4] for each in counts] == [2, 4]
+    assert counts[0][:4] == [16 / 64, 16 / 64, 0, 0]
+
+
+def test_sampling_is_uniform_computation_on_valhall_only():
+    write({"a.frag": sampling(1)})
+    found = [values(document(f"-c {core} a.frag")["shaders"][0]) for core in ("g52", "g57")]
+    assert [each["has_uniform_computation"] for each in found] == [False, True]
+
+
+def test_what_flutters_build_relies_on():
+    """It names files by their API, filters by core, and prints the cycles under their pipelines."""
+    write({"a.frag.gles": sampling(2)})
+    assert "Mali-G78" in [each["core"] for each in document("--list")["cores"]]
+    assert document("--info --core Mali-G78")["apis"]["vulkan"]["max_version"] * 100 >= 110
+    (shader,) = document("--fragment --core Mali-G78 a.frag.gles")["shaders"]
+    assert (shader["hardware"]["core"], shader["filename"]) == ("Mali-G78", "a.frag.gles")
+    performance = shader["variants"][0]["performance"]
+    for path in ("total", "shortest_path", "longest_path"):
+        cycles = performance[f"{path}_cycles"]
+        assert len(cycles["cycle_count"]) == len(performance["pipelines"]) == 7
+        assert cycles["bound_pipelines"] == ["texture"]
+
+
+def test_what_editors_plug_ins_rely_on():
+    """They take cores from the first word of each line, and tell a bad shader by exit status 1."""
+    write({"shader_1.glsl": sampling(1), "bad.glsl": "#version 310 es\n?"})
+    lines = command("asbru-malioc -l").stdout.splitlines()
+    assert {line.split()[0] for line in lines if line.startswith("Mali-")} == CORES
+    (shader,) = document("--core Mali-G76 -f shader_1.glsl")["shaders"]
+    known = {"arithmetic", "load_store", "varying", "texture"}
+    assert set(shader["variants"][0]["performance"]["pipelines"]) == known
+    assert all(isinstance(value, int | None) for value in values(shader["variants"][0]).values())
+    failed = command("asbru-malioc --format json --fragment --core Mali-G57 bad.glsl")
+    report = json.loads(failed.stdout)
+    assert (failed.exit_code, report["schema"]["name"]) == (1, "error")
+    assert {"errors", "warnings", "notes", "hardware", "driver"} < report["shaders"][0].keys()

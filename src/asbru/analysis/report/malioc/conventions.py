@@ -6,6 +6,8 @@ says how well they agree.
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Callable
 from typing import Final
 
@@ -31,6 +33,7 @@ from asbru.source import slots
 _WORTH_A_PILOT: Final = 5
 # There they also have it for every shader that samples, as if a pilot fetched the descriptors.
 _PILOT_FOR_TEXTURES: Final = ("Valhall",)
+_STORE_BITS: Final = 128
 
 
 def report_as_malioc(source: Input, options: Options) -> tuple[Report, dict[str, int]]:
@@ -51,6 +54,8 @@ def report_as_malioc(source: Input, options: Options) -> tuple[Report, dict[str,
                 described, optimise_input(source, options, note_locations), None
             )
             described.parts[0].cost = _position_cost(experiment)
+        if described.parts[-1].name == "varying":
+            described.parts[-1].cost = _packed_cost(described.parts[-1].cost, shader)
         for part in described.parts:  # Arm halves it on v6 too, where Mesa has no such mode.
             part.cost.occupancy_percent = 50 if part.cost.work_registers > HALF_REGISTERS else 100
     return report, locations
@@ -84,6 +89,18 @@ def _position_cost(experiment: Experiment) -> Cost:
     cost = _recounted(experiment.report.parts[0].cost, plain, count)
     cost.fp16_percent, cost.has_float_arithmetic = plain.fp16_percent, plain.has_float_arithmetic
     return cost
+
+
+def _packed_cost(cost: Cost, shader: Shader) -> Cost:
+    """Where varyings share a record, Arm packs them even with no fragment shader to agree with."""
+    stored = [each for each in shader.varyings_out if each.offset is not None]
+    bits = sum(int(width) for each in stored for width in re.findall(r"\d+", each.format))
+    saved = len(stored) - math.ceil(bits / _STORE_BITS)
+
+    def count(name: Column, own: Cycles, _: Cycles) -> float:
+        return max(own.on(name) - saved * (name == "load_store"), 0)
+
+    return _recounted(cost, cost, count)
 
 
 def _recounted(cost: Cost, other: Cost, count: Callable[[Column, Cycles, Cycles], float]) -> Cost:
