@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Set asbru up inside this checkout and use it. Only Python 3.11 or later is needed.
 
-  ./do demo          print an example's report, and write its page and its picture
+  ./do demo          report on an example and tune it; write its page, and draw a picture
   ./do test [ARGS]   run the tests; ARGS go to pytest
   ./do asbru ARGS    run asbru
   ./do develop       only make .venv, which has the sources (editable) and the development tools
@@ -27,8 +27,10 @@ ROOT = Path(__file__).resolve().parent
 DEVELOPMENT = ROOT / ".venv"
 DEMO = ROOT / "build" / "demo"
 BUILT = ROOT / "build" / "env"
-EXAMPLE = "examples/demo.shader_test"
+SHADER = ("examples/pond.frag", "-c", "g710", "--driver", "arm")
+SCENE = "examples/demo.shader_test"
 PICTURE = "out/demo.png"
+PATCH = "out/demo.patch"
 PAGE = "out/demo.html"
 SCRIPTS = "Scripts" if sys.platform == "win32" else "bin"
 PATIENCE_SECONDS = 15
@@ -121,11 +123,14 @@ def built() -> Path:
 def demo() -> None:
     asbru = ensure(DEMO, "installing NumPy and five smaller libraries", [], "-e", ROOT) / "asbru"
     (ROOT / PICTURE).parent.mkdir(exist_ok=True)
-    run(asbru, "report", EXAMPLE)
-    print("Drawing it on the simulator, and writing the report as a page ...", flush=True)
-    run(asbru, "run", EXAMPLE, "--png", PICTURE)
-    run(asbru, "report", EXAMPLE, "--format", "html", "--no-advice", "-o", PAGE)
-    print(f"The picture is {PICTURE}, and the page is {PAGE}.")
+    run(asbru, "report", *SHADER, "--lines")
+    print("\nLooking for a cheaper shader with the same picture ...\n", flush=True)
+    with (ROOT / PATCH).open("wb") as patch:
+        subprocess.run([asbru, "tune", *SHADER], cwd=ROOT, stdout=patch, check=True)
+    print("Drawing a scene on the simulator, and writing the report as a page ...", flush=True)
+    run(asbru, "run", SCENE, "--png", PICTURE)
+    run(asbru, "report", *SHADER, "--format", "html", "-o", PAGE)
+    print(f"The change is {PATCH}, the picture is {PICTURE}, and the page is {PAGE}.")
     print(f"Try your own shader: {asbru.relative_to(ROOT)} report FILE --lines")
 
 

@@ -165,13 +165,18 @@ def _files_at(path: Path | InputFile) -> list[InputFile]:
     return found
 
 
-def _is_shader(path: Path) -> bool:
+def has_shader_suffix(path: Path) -> bool:
     suffix = path.suffix.lower()
-    if not path.is_file() or path.name.startswith(".") or suffix == ".cs":  # That is usually C#.
+    is_known = suffix in _GLSL_SUFFIXES + _SELF_DESCRIBING or stage_of(f"a{suffix}") is not None
+    return is_known and not path.name.startswith(".") and suffix != ".cs"  # That is usually C#.
+
+
+def _is_shader(path: Path) -> bool:
+    if not (has_shader_suffix(path) and path.is_file()):
         return False
-    if suffix in _GLSL_SUFFIXES:
+    if path.suffix.lower() in _GLSL_SUFFIXES:
         return stage_of(path) is not None or _count_combined(InputFile(str(path))) > 0
-    return suffix in _SELF_DESCRIBING or stage_of(f"a{suffix}") is not None
+    return True
 
 
 def _count_combined(file: InputFile) -> int:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Final
@@ -17,7 +18,7 @@ from msgspec.structs import replace
 from asbru.analysis.report import labels
 from asbru.analysis.report.build import Request, report_on
 from asbru.analysis.report.lines import located_steps
-from asbru.analysis.report.model import Column, Cycles, Part, Pipeline
+from asbru.analysis.report.model import Column, Cycles, Part
 from asbru.driver.compile import compile_input
 from asbru.driver.inputs import Input
 from asbru.driver.options import Options
@@ -59,6 +60,7 @@ def annotate(options: Options, source: Input) -> Annotations:
     hovers: dict[int, list[str]] = defaultdict(list)
     for stage, shader in enumerate(report.shaders):
         pipelines = labels.stage_pipelines(shader.stage)
+        columns = labels.cycle_columns(shader.stage, shader.parts[0].cost.total.units is not None)
         for index, part in enumerate(shader.parts):
             label = labels.part_label(shader.stage, part.name)
             costs = document.costs(part)
@@ -66,8 +68,11 @@ def annotate(options: Options, source: Input) -> Annotations:
             for line, cycles in costs.items():
                 if short := _spelled(cycles, pipelines, labels.PIPELINE_LETTERS):
                     hints[line].append(f"{part.name}: " * (len(shader.parts) > 1) + short)
-                long = _spelled(cycles, pipelines, labels.PIPELINE_NAMES) or "no"
-                hovers[line].append(f"**{label}**: {long.lower()} cycles\n{_listing(code[line])}")
+                long = (
+                    _spelled(cycles, columns, {name: labels.in_prose(name) for name in columns})
+                    or "no"
+                )
+                hovers[line].append(f"**{label}**: {long} cycles\n{_listing(code[line])}")
             totals = f"{label} on {report.core}: {_totals(part)}"
             found.lenses.append((document.main_before(max(costs, default=0)), totals))
     found.hints = {line: "; ".join(each) for line, each in sorted(hints.items())}
@@ -132,7 +137,7 @@ def _listing(code: list[str]) -> str:
     return "\n".join(["```text", *shown, "```", ""]) if code else ""
 
 
-def _spelled(cycles: list[Cycles], pipelines: list[Pipeline], names: dict[Column, str]) -> str:
+def _spelled(cycles: list[Cycles], pipelines: Sequence[Column], names: dict[Column, str]) -> str:
     sums = {name: sum(each.on(name) for each in cycles) for name in pipelines}
     return ", ".join(f"{total:.2f} {names[name]}" for name, total in sums.items() if total)
 

@@ -1,5 +1,6 @@
 """`asbru diff`."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from report_support import VERTEX, command, fragment, holding, rows, sampling, w
 from asbru.analysis.diff.matching import match_names
 from asbru.source.diagnostics import SourceError
 
+COMPUTE = "#version 310 es\nlayout(local_size_x = 1) in;\nvoid main() {}"
 OPEN_LOOP = fragment("for (int i = 0; i < n; i++) o += texture(t, o.xy);", "uniform int n; @")
 OPEN_LOOP = OPEN_LOOP.replace("@", "uniform sampler2D t;")
 
@@ -17,33 +19,35 @@ def folders():
     write({"old/same.vert": VERTEX, "new/same.vert": VERTEX})
     write({"old/up.frag": sampling(4), "new/up.frag": sampling(5)})
     write({"old/sub/down.frag": sampling(8), "new/sub/down.frag": sampling(4)})
-    write({"old/gone.frag": sampling(1), "new/fresh.frag": sampling(1)})
+    write({"old/gone.comp": COMPUTE, "new/fresh.frag": sampling(1)})
 
 
 def status(old, new, flags):
     write({"old.frag": old, "new.frag": new})
     result = command(f"asbru diff old.frag new.frag {flags}")
-    return result.exit_code, rows(result.stdout)[-1]
+    return result.exit_code, rows(result.stdout)[1 if flags else -1]
 
 
 def test_folders_are_compared_by_name(folders):
     result = command("asbru diff old new")
     output = rows(result.stdout)
     assert result.exit_code == 0
-    assert output[0] == "4 shaders compared: 1 helped, 1 hurt, 2 unchanged; 1 gained, 1 lost."
+    assert output[0] == "Worse: 1 shader."
+    assert output[2] == "4 shaders compared: 1 helped, 1 hurt, 2 unchanged; 1 gained, 1 lost."
     # Two shaders sample, and sqrt(5/4 * 4/8) is 0.791.
     assert "Texture cycles 6.00 4.50 -25.0% -20.9% 1 1" in output
     assert "new/up.frag, fragment 2.00 2.50 +25.0% bound by texture" in output
     assert "new/sub/down.frag, fragment 4.00 2.00 -50.0% bound by texture" in output
-    assert output[output.index("Gained") + 1] == "new/fresh.frag new"
-    assert output[output.index("Lost") + 1] == "old/gone.frag removed"
+    assert output[output.index("Gained") + 2].startswith("new/fresh.frag, fragment 0.50 texture")
+    assert output[output.index("Lost") + 1] == "old/gone.comp removed"
 
 
 def test_reports_and_sources_give_the_same_comparison(folders):
     for side in ("old", "new"):
         command(f"asbru report {side} --format json -o {side}.json")
     sides = ["old new", "old.json new", "old new.json", "old.json new.json"]
-    assert len({command(f"asbru diff {pair}").stdout for pair in sides}) == 1
+    outputs = [command(f"asbru diff {pair}").stdout for pair in sides]
+    assert len({re.sub(r"(?s)Lines to blame.*?\n\n", "", each) for each in outputs}) == 1
 
 
 def test_a_report_chooses_the_gpus_and_the_level():
@@ -109,7 +113,14 @@ def test_markdown_keeps_a_name_as_text():
 
 
 def test_sides_with_nothing_in_common_or_missing_are_mistakes():
-    write({f"{name}.frag": sampling(1) for name in ("old/a", "old/b", "new/c", "new/d")})
+    write(
+        {
+            "old/a.vert": VERTEX,
+            "old/b.vert": VERTEX,
+            "new/c.frag": sampling(1),
+            "new/d.frag": sampling(1),
+        }
+    )
     done = command("asbru diff old new --fail-above 0")
     assert done.exit_code == 1 and "no shader here matches" in done.stderr
     with pytest.raises(SourceError, match="olde: cannot read"):

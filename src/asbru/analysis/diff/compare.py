@@ -5,26 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Final, Literal, NamedTuple
 
-from asbru.analysis.diff.matching import match_names
+from asbru.analysis.diff.budget import Budget
+from asbru.analysis.diff.figures import Figures, Subject, figures_of
+from asbru.analysis.diff.sides import Side, pair_programs
 from asbru.analysis.report import labels
-from asbru.analysis.report.model import PIPELINES, UNITS, Cost, Cycles, Report, ShaderReport
+from asbru.analysis.report.model import PIPELINES, UNITS, Report, ShaderReport
 
 Verdict = Literal["helped", "hurt", "unchanged"]
 
 _ROUNDING: Final = 1e-9
-
-
-class Figures(NamedTuple):
-    """One side of a change."""
-
-    cycles: Cycles
-    registers: int
-    occupancy_percent: int
-    spills: int
-    tuples: int
-    instructions: int  # only of code that has no tuples
 
 
 class Change(NamedTuple):
@@ -33,7 +25,7 @@ class Change(NamedTuple):
     With `by_total`, one side has a loop of unknown length, so loops are counted once on both.
     """
 
-    name: str
+    subject: Subject
     old: Figures
     new: Figures
     by_total: bool
@@ -48,7 +40,8 @@ class Change(NamedTuple):
         """The regressions that fail a check however few cycles they add."""
         more_spills = self.new.spills > self.old.spills
         fewer_threads = self.new.occupancy_percent < self.old.occupancy_percent
-        return ["new spills"] * more_spills + ["lost occupancy"] * fewer_threads
+        late = sorted(self.new.late_depth - self.old.late_depth)
+        return ["new spills"] * more_spills + ["lost occupancy"] * fewer_threads + late
 
     @property
     def verdict(self) -> Verdict:
@@ -63,8 +56,16 @@ class Change(NamedTuple):
         return "unchanged" if abs(added) < _ROUNDING else "hurt" if added > 0 else "helped"
 
 
+class Addition(NamedTuple):
+    """A shader that only the new side has figures for."""
+
+    subject: Subject
+    figures: Figures
+    reason: str
+
+
 class Absence(NamedTuple):
-    """Something that only one side has figures for."""
+    """Something that has no new figures, or that fails a check."""
 
     name: str
     reason: str
@@ -103,26 +104,43 @@ class Comparison:
     """`broken` has the new programs that do not compile, whether or not they did before."""
 
     changes: list[Change] = field(default_factory=list)
-    gained: list[Absence] = field(default_factory=list)
+    gained: list[Addition] = field(default_factory=list)
+    renamed: list[tuple[str, str]] = field(default_factory=list)
     lost: list[Absence] = field(default_factory=list)
     broken: list[Absence] = field(default_factory=list)
+
+    @cached_property
+    def cores(self) -> set[str]:
+        return {change.subject.core for change in self.changes}
 
     def with_verdict(self, verdict: Verdict) -> list[Change]:
         """The changes with this verdict, the largest first."""
         found = [change for change in self.changes if change.verdict == verdict]
         return sorted(found, key=lambda change: (not change.setbacks, -abs(change.growth)))
 
-    def totals(self) -> list[Total]:
-        return [_total(name, measure, self.changes) for name, measure in _MEASURES.items()]
+    def totals(self) -> dict[str, list[Total]]:
+        """For each GPU, since their cycles do not add up."""
+        by_core: dict[str, list[Change]] = {}
+        for change in self.changes:
+            by_core.setdefault(change.subject.core, []).append(change)
+        return {
+            core: [_total(name, measure, changes) for name, measure in _MEASURES.items()]
+            for core, changes in by_core.items()
+        }
 
-    def failures(self, limit: float) -> list[Absence]:
-        """The shaders that `--fail-above` objects to."""
+    def failures(self, limit: float | None, budget: Budget | None) -> list[Absence]:
+        """The shaders that `--fail-above` or the budget objects to."""
         found = []
-        for change in self.with_verdict("hurt"):
-            over = [f"bound cycles {percent(change.growth)}"] * (change.growth > limit + _ROUNDING)
-            if reasons := over + change.setbacks:
-                found.append(Absence(change.name, ", ".join(reasons)))
-        return found
+        for change in self.changes:
+            reasons = budget.breaches(change.subject, change.new, change.old) if budget else []
+            if limit is not None:
+                is_over = change.growth > limit + _ROUNDING
+                reasons += [f"bound cycles {percent(change.growth)}"] * is_over + change.setbacks
+            found.append(Absence(change.subject.name, ", ".join(reasons)))
+        for subject, figures, _ in self.gained:
+            reasons = budget.breaches(subject, figures, None) if budget else []
+            found.append(Absence(subject.name, ", ".join(reasons)))
+        return [each for each in found if each.reason]
 
 
 def growth(old: float, new: float) -> float:
@@ -133,71 +151,68 @@ def percent(value: float) -> str:
     return "up from 0" if math.isinf(value) else f"{value:+.1f}%" if value else "0.0%"
 
 
-def compare(old: list[Report], new: list[Report]) -> Comparison:
-    """Only figures for the same GPU are compared."""
-    names = match_names({report.file for report in old}, {report.file for report in new})
-    waiting = {(report.file, report.core): report for report in old}
-    several_cores = len({report.core for report in old + new}) > 1
-    comparison = Comparison()
+def compare(old: Side, new: Side, same_names: bool = False) -> Comparison:
+    """Only figures for the same GPU are compared. `same_names` says the sides are one folder."""
+    names, renamed = pair_programs(old, new, same_names)
+    waiting = {(report.file, report.core): report for report in old.reports}
+    several_cores = len({report.core for report in old.reports + new.reports}) > 1
+    comparison = Comparison(renamed=[(old.relative(names[x]), new.relative(x)) for x in renamed])
 
-    def title(report: Report) -> str:
-        return report.file + f" on {report.core}" * several_cores
+    def title(side: Side, report: Report) -> str:
+        return side.relative(report.file) + f" on {report.core}" * several_cores
 
-    for after in {(report.file, report.core): report for report in new}.values():
+    for after in {(report.file, report.core): report for report in new.reports}.values():
         before = waiting.pop((names.get(after.file, ""), after.core), None)
-        had_figures = before is not None and before.error is None
+        name = title(new, after)
         if after.error is not None:
-            comparison.broken.append(Absence(title(after), after.error.partition("\n")[0]))
-            comparison.lost += [Absence(title(after), "no longer compiles")] * had_figures
-        elif before is not None and had_figures:
-            _compare_stages(comparison, title(after), before, after)
+            comparison.broken.append(Absence(name, after.error.partition("\n")[0]))
+            comparison.lost += [Absence(name, "no longer compiles")] * bool(
+                before and before.shaders
+            )
         else:
-            comparison.gained.append(Absence(title(after), "compiles now" if before else "new"))
+            subject = Subject(name, after.file, before.file if before else "", "", after.core)
+            _compare_stages(comparison, subject, before, after)
     comparison.lost += [
-        Absence(title(report), "removed") for report in waiting.values() if report.error is None
+        Absence(title(old, each), "removed") for each in waiting.values() if each.shaders
     ]
     return comparison
 
 
-def _compare_stages(comparison: Comparison, title: str, before: Report, after: Report) -> None:
+def _compare_stages(
+    comparison: Comparison, program: Subject, before: Report | None, after: Report
+) -> None:
     """A capture may hold several shaders of one stage. They pair up in order."""
-    waiting = list(before.shaders)
+    waiting = list(before.shaders if before else [])
     for shader in after.shaders:
-        stages = [each.stage for each in waiting]
+        stages, subject = [each.stage for each in waiting], program._replace(stage=shader.stage)
         if shader.stage in stages:
-            comparison.changes += _changes(title, waiting.pop(stages.index(shader.stage)), shader)
-        else:
-            comparison.gained.append(Absence(f"{title}, {shader.stage}", "new"))
-    comparison.lost += [Absence(f"{title}, {each.stage}", "removed") for each in waiting]
+            comparison.changes += _changes(subject, waiting.pop(stages.index(shader.stage)), shader)
+            continue
+        reason = "compiles now" if before and before.error else "new"
+        for part in shader.parts:
+            figures = figures_of([part], shader.properties, by_total=False)
+            comparison.gained.append(Addition(_of_part(subject, part.name), figures, reason))
+    comparison.lost += [Absence(f"{program.name}, {each.stage}", "removed") for each in waiting]
 
 
-def _changes(title: str, before: ShaderReport, after: ShaderReport) -> Iterator[Change]:
+def _of_part(subject: Subject, part: str) -> Subject:
+    return subject._replace(name=f"{subject.name}, {labels.part_label(subject.stage, part)}")
+
+
+def _changes(subject: Subject, before: ShaderReport, after: ShaderReport) -> Iterator[Change]:
     """Pairs up two shaders' parts. A vertex shader that now splits differently is one change."""
+    pairs = [("main", before.parts, after.parts)]
     if [part.name for part in before.parts] == [part.name for part in after.parts]:
-        for old, new in zip(before.parts, after.parts, strict=True):
-            label = labels.part_label(after.stage, new.name)
-            yield _change(f"{title}, {label}", [old.cost], [new.cost])
-    else:
-        olds, news = ([part.cost for part in shader.parts] for shader in (before, after))
-        yield _change(f"{title}, {after.stage}", olds, news)
-
-
-def _change(name: str, old: list[Cost], new: list[Cost]) -> Change:
-    by_total = any(cost.longest_path is None for cost in old + new)
-    return Change(name, _figures(old, by_total), _figures(new, by_total), by_total)
-
-
-def _figures(costs: list[Cost], by_total: bool) -> Figures:
-    paths = [cost.total if by_total else cost.worst for cost in costs]
-    with_units = any(path.units for path in paths)
-    return Figures(
-        Cycles.of(lambda name: sum(path.on(name) for path in paths), with_units),
-        max((cost.work_registers for cost in costs), default=0),
-        min((cost.occupancy_percent for cost in costs), default=100),
-        sum(cost.spills for cost in costs),
-        sum(cost.tuples for cost in costs),
-        sum(cost.instructions for cost in costs if not cost.tuples),
-    )
+        pairs = [
+            (new.name, [old], [new]) for old, new in zip(before.parts, after.parts, strict=True)
+        ]
+    for name, olds, news in pairs:
+        by_total = any(part.cost.longest_path is None for part in olds + news)
+        old, new = (
+            figures_of(olds, before.properties, by_total),
+            figures_of(news, after.properties, by_total),
+        )
+        yield Change(_of_part(subject, name), old, new, by_total)
 
 
 def _total(name: str, measure: Callable[[Figures], float], changes: list[Change]) -> Total:

@@ -42,12 +42,17 @@ def match_names(old: Collection[str], new: Collection[str]) -> dict[str, str]:
     )
 
 
-def _parse(text: str) -> _Name:
-    suffix = _PROGRAM_OF_FILE.search(text)
+def program_paths(name: str) -> tuple[list[str], str]:
+    """The files in a program's name, and what follows them: a dump's number, or a variant."""
+    suffix = _PROGRAM_OF_FILE.search(name)
     assert suffix is not None
+    return name[: suffix.start()].split(" + "), suffix[0]
+
+
+def _parse(text: str) -> _Name:
+    paths, suffix = program_paths(text)
     # A Windows path splits at either kind of slash, so reports from any system match.
-    paths = tuple(PureWindowsPath(path).parts for path in text[: suffix.start()].split(" + "))
-    return _Name(paths, suffix[0])
+    return _Name(tuple(PureWindowsPath(path).parts for path in paths), suffix)
 
 
 def _depths(side: dict[str, _Name]) -> range:

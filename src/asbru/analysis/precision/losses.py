@@ -25,6 +25,7 @@ from asbru.execute.interpreter.alu import evaluate
 from asbru.execute.interpreter.model import Model
 from asbru.execute.interpreter.trial.harness import interpreters
 from asbru.execute.interpreter.values import Vector, floats, patterns, signed
+from asbru.execute.resources.pictures import comparison_pictures, displayed
 from asbru.execute.run import DEFAULT_SIZE, Settings, find_playable, load_nir
 from asbru.execute.scenes.quad import WithValues
 from asbru.nir.alu import AluOp
@@ -40,7 +41,6 @@ VERSION: Final = 1
 _STEPS: Final = 255
 _LARGEST_HALF: Final = 65504.0
 _NEGLIGIBLE: Final = 0.01
-_DIFFERENCE_GAIN: Final = 16
 
 Line = tuple[str, int]
 
@@ -181,7 +181,8 @@ class _Experiment:
         blank = not (self._wide.any() or narrow.any())
         report = PrecisionReport(inputs, len(self._texts), blank, total, findings)
         if narrow.ndim == 3:
-            report.pictures = _pictures(_shown(self._wide), _shown(narrow))
+            pictures = comparison_pictures(self._wide, narrow)
+            report.pictures = dict(zip(("32", "16", "difference"), pictures, strict=True))
         return report
 
     def _run(self, narrowed: Collection[Line], model: Model | None = None) -> Floats:
@@ -198,7 +199,7 @@ class _Experiment:
 
     def _loss(self, found: Floats) -> Loss:
         if found.ndim == 3:
-            errors = abs(_shown(found) - _shown(self._wide))
+            errors = abs(displayed(found) - displayed(self._wide))
         else:
             errors = np.fmin(abs(found - self._wide) / np.maximum(abs(self._wide), 1), 1)
             errors[~np.isfinite(self._wide)] = 0
@@ -220,16 +221,3 @@ class _Experiment:
                 part = self._loss(self._run(set(half)))
                 heapq.heappush(groups, (-part.mean, half, part))
         return found
-
-
-def _shown(picture: Floats) -> Floats:
-    """Colours as a display shows them: clamped, with NaN as black."""
-    return np.fmin(np.fmax(picture, np.float32(0)), np.float32(1))
-
-
-def _pictures(wide: Floats, narrow: Floats) -> dict[str, Bytes]:
-    change = abs(narrow - wide) * _DIFFERENCE_GAIN
-    difference = np.maximum(change, change[..., 3:])  # A change of alpha shows as grey.
-    difference[..., 3] = 1
-    pictures = {"32": wide, "16": narrow, "difference": _shown(difference)}
-    return {name: np.rint(each * _STEPS).astype(np.uint8) for name, each in pictures.items()}

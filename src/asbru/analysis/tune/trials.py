@@ -238,6 +238,21 @@ class TrialMaker:
         return trial
 
 
+def shared_trial(interfaces: list[ProgramInterface], size: tuple[int, int]) -> Trial:
+    """Generated inputs that give each name one value, in whichever of the programs has it."""
+    uniforms: dict[str, Doubles] = {}
+    textures: dict[str, TextureObject] = {}
+    arrays: VertexArrays = {}
+    for interface in interfaces:
+        (trial,) = TrialMaker(interface, None, (), 0).varied(1)
+        assert isinstance(trial.base, Mesh)
+        uniforms, textures = uniforms | trial.uniforms, textures | trial.textures
+        arrays |= trial.base.arrays
+    for name in filter(_IS_SIZE.search, uniforms):
+        uniforms[name] = np.resize(size, len(uniforms[name])).astype(float)
+    return Trial("generated inputs", Mesh(arrays, size), uniforms, textures)
+
+
 def _is_picture(opaque: Opaque) -> bool:
     is_flat = opaque.dimension in ("2d", "external") and not opaque.arrayed
     return is_flat and opaque.base == "float" and not opaque.shadow

@@ -22,6 +22,21 @@ if TYPE_CHECKING:
 
 _PNG_BIT_DEPTH: Final = 24  # the byte of the header that holds it
 _TGA_DESCRIPTOR: Final = 17  # the byte whose low four bits count the bits of alpha
+_DIFFERENCE_GAIN: Final = 16  # so that a difference of a few steps can be seen
+
+
+def displayed(picture: Floats) -> Floats:
+    """Colours as a display shows them: clamped, with NaN as black."""
+    return np.fmin(np.fmax(picture, np.float32(0)), np.float32(1))
+
+
+def comparison_pictures(first: Floats, second: Floats) -> list[Bytes]:
+    """Both as displayed, and their difference."""
+    first, second = displayed(first), displayed(second)
+    change = abs(second - first) * _DIFFERENCE_GAIN
+    difference = np.maximum(change, change[..., 3:])  # A change of alpha shows as grey.
+    difference[..., 3] = 1
+    return [np.rint(each * 255).astype(np.uint8) for each in (first, second, displayed(difference))]
 
 
 def to_floats(surface: Surface) -> Floats:

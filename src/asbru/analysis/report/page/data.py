@@ -16,7 +16,7 @@ from asbru.analysis.report.advice import wording
 from asbru.analysis.report.build import Request, report_on
 from asbru.analysis.report.lines import located_steps
 from asbru.analysis.report.machine_code import NEEDS_SOURCE, is_machine_code
-from asbru.analysis.report.model import Cycles, Pipeline, ShaderReport
+from asbru.analysis.report.model import Column, Cycles, ShaderReport
 from asbru.analysis.report.page.code import BlockData, NodeData, block_data, node_data
 from asbru.analysis.report.page.history import History, Row
 from asbru.analysis.report.page.places import Places
@@ -32,8 +32,11 @@ from asbru.source.diagnostics import SourceError, whole_file
 
 
 class PipelineData(Struct):
+    """A pipeline, or one of the units within it. `words` is its name within a sentence."""
+
     key: str
     name: str
+    words: str
     letter: str
 
 
@@ -147,7 +150,7 @@ def program_data(source: Input, options: Options, request: Request) -> ProgramDa
 def _parts(
     shader: ShaderReport, code: Shader, core: str, places: Places, request: Request
 ) -> list[tuple[PartSummary, PartData]]:
-    pipelines = labels.stage_pipelines(shader.stage)
+    pipelines = labels.cycle_columns(shader.stage, shader.parts[0].cost.total.units is not None)
     graphs = architecture_of(find_gpu(core)).part_steps(code)
     properties = [row for row in labels.property_rows(shader, core) if row[1] != "no"]
     parts = []
@@ -156,7 +159,9 @@ def _parts(
         summary = PartSummary(
             labels.part_label(shader.stage, part.name),
             [
-                PipelineData(p, labels.PIPELINE_NAMES[p], labels.PIPELINE_LETTERS[p])
+                PipelineData(
+                    p, labels.PIPELINE_NAMES[p], labels.in_prose(p), labels.PIPELINE_LETTERS[p]
+                )
                 for p in pipelines
             ],
             _path("", cost.worst, pipelines),
@@ -189,7 +194,7 @@ def _parts(
     return parts
 
 
-def _path(label: str, cycles: Cycles | None, pipelines: list[Pipeline]) -> PathData:
+def _path(label: str, cycles: Cycles | None, pipelines: list[Column]) -> PathData:
     if cycles is None:
         return PathData(label, None, [])
     bound = [index for index, name in enumerate(pipelines) if name in cycles.bound]

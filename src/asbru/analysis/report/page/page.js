@@ -27,7 +27,7 @@ class ShaderPage {
     this.markPlot = showPressure(view, this.links);
     this.passes = new Passes(history, this.links);
     this.choseHeat = summary.pipelines.some(({ key }) => key === lastHeat);
-    byId("heat").replaceChildren(...summary.pipelines.map(({ key, name }) => html("option", { value: key }, name.toLowerCase())));
+    byId("heat").replaceChildren(...summary.pipelines.map(({ key, words }) => html("option", { value: key }, words)));
     byId("heat").value = this.choseHeat ? lastHeat : summary.pipelines[part.paths[0].bound[0] ?? 0].key;
     showCycles(view);
     showFacts(view);
@@ -111,10 +111,10 @@ function describe(view, places) {
   if (!places.length) return "Click a line, or use \u2191 and \u2193 in a pane, to find it in the others. Esc lets go.";
   const { part, summary } = view;
   const lines = part.lines.filter(({ place }) => places.includes(place));
-  const shares = summary.pipelines.flatMap(({ name }, column) => {
+  const shares = summary.pipelines.flatMap(({ words }, column) => {
     const cycles = lines.reduce((sum, line) => sum + line.cycles[column], 0);
     const percent = Math.round((100 * cycles) / part.paths[0].cycles[column]);
-    return cycles ? [`${twoPlaces(cycles)} ${name.toLowerCase()} cycles (${percent}%)`] : [];
+    return cycles ? [`${twoPlaces(cycles)} ${words} cycles (${percent}%)`] : [];
   });
   const what = places.length > 1 ? counted(places.length, "line") : lineName(view, places[0]);
   return `${what}: ${shares.join(", ") || "no cycles in this shader"}`;

@@ -2,7 +2,7 @@
 
 const DEAREST_LINES = 6;
 
-const boundNames = ({ pipelines, worst }) => worst.bound.map((at) => pipelines[at].name.toLowerCase()).join(" and ");
+const boundNames = ({ pipelines, worst }) => worst.bound.map((at) => pipelines[at].words).join(" and ");
 const boundCycles = ({ worst, is_exact }) => twoPlaces(most(worst.cycles)) + (is_exact ? "" : "+");
 
 function showCycles({ part, summary }) {
@@ -33,7 +33,7 @@ function showDearest(view, column, links) {
   });
   byId("dearest").hidden = !items.length;
   byId("dearest").replaceChildren(
-    html("h2", {}, "Dearest lines", html("small", {}, `, by ${summary.pipelines[column].name.toLowerCase()}`)), ...items);
+    html("h2", {}, "Dearest lines", html("small", {}, `, by ${summary.pipelines[column].words}`)), ...items);
 }
 
 function showFacts({ part, summary }) {
