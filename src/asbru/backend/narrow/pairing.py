@@ -107,6 +107,7 @@ class Pairing:
         not_floats = self.find_not_floats(instrs)
         self.eligible = {instr: None for instr in instrs if self.may_narrow(instr, not_floats)}
         self.next_ordered: dict[Instr, Instr] = {}
+        self.depths: dict[Instr, int] = {}  # The length of the chain of FMAs that ends there.
         self.work: list[tuple[Instr, Instr]] = []
         if self.eligible:
             self.set_levels(program)
@@ -163,6 +164,12 @@ class Pairing:
                     if ordered is not None:
                         self.next_ordered[ordered] = instr
                     before, ordered = [*before, ordered], instr
+                if instr.op is ops.FMA:
+                    addend = instr.srcs[2].value.definition
+                    is_chained = addend is not None and addend.position is instr.position
+                    self.depths[instr] = 1 + (
+                        self.depths.get(addend, 0) if addend and is_chained else 0
+                    )
                 levels = [self.units[i].level for i in before if i and i.block is block]
                 self.units[instr].level = 1 + max(levels, default=0)
 
@@ -186,14 +193,17 @@ class Pairing:
                 for index in range(0, len(instr.defs) - 1, 2):
                     self.propose_readers(instr.defs[index], instr.defs[index + 1])
                 self.spread()
-        waiting: dict[object, Instr] = {}
-        for instr in self.eligible:
-            if len(self.units[instr].instrs) == 1:
-                other = waiting.pop((instr.position, instr.op), None)
-                if other is not None and self.try_pair(other, instr):
-                    self.spread()
-                else:
-                    waiting[instr.position, instr.op] = instr
+        # The rows of a matrix product have one position, but only equal steps of them line up.
+        for by_depth in (True, False):
+            waiting: dict[object, Instr] = {}
+            for instr in self.eligible:
+                if len(self.units[instr].instrs) == 1:
+                    key = (instr.position, instr.op, self.depths.get(instr) if by_depth else 0)
+                    other = waiting.pop(key, None)
+                    if other is not None and self.try_pair(other, instr):
+                        self.spread()
+                    else:
+                        waiting[key] = instr
 
     def propose(self, low: Value, high: Value) -> None:
         if low.definition is not None and high.definition is not None:
@@ -202,7 +212,11 @@ class Pairing:
     def propose_readers(self, low: Value, high: Value) -> None:
         others = self.users[high.number][:8]
         for reader in self.users[low.number][:8]:
-            matches = [other for other in others if _is_like(reader, other)]
+            matches = [
+                other
+                for other in others
+                if _is_like(reader, other) and self.depths.get(reader) == self.depths.get(other)
+            ]
             if matches:
                 best = max(matches, key=lambda other: self.best_alignment(reader, other))
                 if self.best_alignment(reader, best) > 0:

@@ -78,10 +78,11 @@ def _log2(e: Emitter, x: Source) -> Source:
 def _sine(e: Emitter, x: Source, cosine: bool) -> Source:
     """The tables give the nearest 64th of a turn; a second-order series does the rest."""
     pool = e.pool
-    offset = pool.real(SIXTEENTHS)
-    index = e.exact_op(ops.FMA, [x, pool.real(2 / math.pi), offset])
-    quarters = e.exact_op(ops.FADD, [index, offset.negated()])
-    rest = e.exact_op(ops.FMA, [quarters, pool.real(-math.pi / 2), x])
+    # Adding this leaves 32nds of a half turn in the low bits. Valhall has pi and 1/pi built in.
+    offset = pool.real(SIXTEENTHS / 2)
+    index = e.exact_op(ops.FMA, [x, pool.real(1 / math.pi), offset])
+    half_turns = e.exact_op(ops.FADD, [index, offset.negated()])
+    rest = e.exact_op(ops.FMA, [half_turns, pool.real(-math.pi), x])
     half_rest = e.exact_op(ops.FMA, [rest, pool.real(0.5), pool.negative_zero])
     sin, cos = e.op(ops.FSIN_TABLE, [index]), e.op(ops.FCOS_TABLE, [index])
     value, slope = (cos, sin.negated()) if cosine else (sin, cos)

@@ -4,13 +4,15 @@
     t = LD_VAR 1          ->      a = FMA x, y, z
     b = FADD a, t                 b = FADD a, t
 
-A message moves up only while registers are to spare, and never past another message.
+A message moves up only while registers are to spare, and never past another message. ATEST, which
+waits for older fragments, moves down instead.
 """
 
 from __future__ import annotations
 
 from asbru.backend import tuning
 from asbru.backend.job import Job
+from asbru.backend.mir import ops
 from asbru.backend.mir.ir import (
     Instr,
     Program,
@@ -37,12 +39,23 @@ def hoist_messages(program: Program, job: Job) -> None:
                 instrs[place - 1], instrs[place] = message, instrs[place - 1]
                 pressure[place] = pressure[place - 1] = pressure[place - 1] + count
                 place -= 1
+    if program.name == "fragment":
+        _sink_coverage_test(program.blocks[-1].instrs)
+
+
+def _sink_coverage_test(instrs: list[Instr]) -> None:
+    for place in range(len(instrs) - 1):
+        test, later = instrs[place], instrs[place + 1]
+        if test.op is ops.ATEST and later.is_pure and _are_independent(later, test):
+            instrs[place], instrs[place + 1] = later, test
 
 
 def _can_swap(earlier: Instr, message: Instr) -> bool:
-    if earlier.op.is_message or not earlier.is_pure:
+    return earlier.is_pure and not earlier.op.is_message and _are_independent(earlier, message)
+
+
+def _are_independent(other: Instr, message: Instr) -> bool:
+    if any(src.value in other.defs for src in message.srcs):
         return False
-    if any(src.value in earlier.defs for src in message.srcs):
-        return False
-    touched = earlier.defs + [src.value for src in earlier.srcs]
+    touched = other.defs + [src.value for src in other.srcs]
     return not any(value in message.defs for value in touched)
