@@ -53,7 +53,7 @@ def codes(answer):
     return [shader["code"] for shader in answer["shaders"]]
 
 
-@pytest.mark.parametrize("gpu", ["g52", "g72"])
+@pytest.mark.parametrize("gpu", ["g52", "g72", "g57"])
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda path: path.stem)
 def test_the_drivers_state_and_our_code_draw_the_right_picture(mesa, tmp_path, script, gpu):
     capture, log = mesa("capture", "--gpu", gpu, script)

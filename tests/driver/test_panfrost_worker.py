@@ -34,6 +34,21 @@ def test_built_in_varyings_keep_mesas_locations():
     assert {"output 0 u32 4", "vs.idvs 1"} < set(reply_to(vertex_shader(G52)))
 
 
+def test_on_valhall_a_varying_follows_the_built_in_ones_that_the_vertex_shader_writes():
+    def code(location, mask):
+        header = f"gpu_id: 37011\npushable_ubos: 1\nfixed_varying_mask: {mask}\n"
+        text = dump("fragment", varying(1).replace("VAR0", location) + store(1), header)
+        return asbru.disassemble(asbru.compile({"a.nir": text}, asbru.Options(core="g57")))
+
+    def load(listing):
+        return [line for line in listing.splitlines() if "LD_VAR" in line]
+
+    colour_and_fog = 0b1010
+    assert load(code("VAR0", colour_and_fog)) == load(code("VAR2", 0)) != []
+    assert load(code("FOGC", colour_and_fog)) == load(code("VAR1", 0)) != load(code("VAR2", 0))
+    assert load(code("TEX0", colour_and_fog)) == []
+
+
 @pytest.mark.parametrize(
     ("text", "reason"),
     [

@@ -102,7 +102,9 @@ def is_spirv(name: str, data: bytes) -> bool:
 
 def is_nir(name: str, data: bytes) -> bool:
     """Mesa's text is known by its content, since it comes in logs and bug reports."""
-    return name.lower().endswith(".nir") or bool(find_dumps(decode_text(data)))
+    if name.lower().endswith(".nir"):
+        return True
+    return not (stage_of(name) or is_shader_test(name)) and bool(find_dumps(decode_text(data)))
 
 
 def is_shader_test(name: str) -> bool:

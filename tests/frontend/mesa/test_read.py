@@ -60,6 +60,13 @@ def test_the_drivers_viewport_transform_is_undone(named):
     assert asbru.disassemble(compiled(vertex_shader(named=named))).count("FRCP") == 1
 
 
+def test_a_viewport_that_cannot_be_undone_is_refused():
+    with pytest.raises(SourceError, match="not for a position"):
+        read(vertex_shader().replace("VARYING_SLOT_POS", "VARYING_SLOT_VAR0"))
+    with pytest.raises(SourceError, match="no viewport transform"):
+        read(vertex_shader("gpu_id: 29202\n", named=False))
+
+
 def test_system_values_are_pushed_from_the_drivers_own_block_and_rows():
     code = (
         "32x3 %1 = @load_num_workgroups\n"

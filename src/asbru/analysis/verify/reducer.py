@@ -14,7 +14,7 @@ from asbru.analysis.verify import glsl_edits
 from asbru.analysis.verify.nir_edits import smaller_shaders
 from asbru.analysis.verify.verifier import Settings, verify
 from asbru.driver.batch import attempt
-from asbru.driver.inputs import Input, InputFile, is_spirv
+from asbru.driver.inputs import Input, InputFile, is_nir, is_spirv
 from asbru.driver.options import Options
 from asbru.driver.read import read_shaders
 from asbru.passes.control.inline import inline_functions
@@ -40,8 +40,8 @@ def reduce(
 ) -> Reduction:
     """A failure is a wrong result, a fault in the simulator or a crash of the compiler."""
     name, data = program.files[0].path, program.files[0].read()
-    is_nir = is_spirv(name, data) or name.lower().endswith(".nir")
-    if is_nir:
+    as_nir = is_spirv(name, data) or is_nir(name, data)
+    if as_nir:
         shader = read_shaders(program, options)[0]
         inline_functions(shader)
         name, text = f"{name}.nir", nir.format(shader)
@@ -57,12 +57,12 @@ def reduce(
         verify([options], settings, program)  # If the program is not valid, this says why.
         raise SourceError("nothing to reduce: it does not fail", whole_file(program.name))
     shrinker = Shrinker(text, lambda text: _kind(failure_of(text)) == _kind(failure), attempts)
-    if is_nir:
+    if as_nir:
         shrinker.shrink_nir()
     else:
         shrinker.shrink_glsl()
     final = failure_of(shrinker.text)
-    return Reduction(shrinker.text, is_nir, final, text.count("\n"), shrinker.attempts)
+    return Reduction(shrinker.text, as_nir, final, text.count("\n"), shrinker.attempts)
 
 
 def _failure(options: Options, settings: Settings, program: Input) -> str:

@@ -103,12 +103,14 @@ def _blocks(sizes: dict[int, int], name: str) -> list[Block]:
 
 
 def _blocks_of_driver(shaders: list[Shader], found: _Inference) -> list[Block]:
-    """A shader from Mesa knows how many blocks and attributes the driver binds, read or not."""
+    """A shader from Mesa knows how many blocks, attributes and images are bound, used or not."""
     if len(shaders) > 1:
         raise SourceError("Mesa has linked this NIR already; compile each stage alone")
     properties = shaders[0].properties
     for slot in range(min(properties.get("attributes", 0), limits.INTERFACE_ENTRIES)):
         found.attributes.setdefault(slot, _attribute(slot, "float"))
+    for index in range(min(properties.get("images", 0), limits.INTERFACE_ENTRIES)):
+        found.images.setdefault(index, Opaque(f"image{index}", "image", index, "2d", binding=index))
     count = min(properties[sysvals.BLOCK], limits.UNIFORM_BLOCKS + 1)
     blocks = _blocks({index: found.uniform_sizes.get(index, 0) for index in range(count)}, "ubo")
     words = -(-min(properties.get("default_block_size", 0), limits.UNIFORM_BLOCK_BYTES) // 4)

@@ -112,6 +112,7 @@ class Header:
             "scratch_size": self.number("scratch", limits.SCRATCH_BYTES),
             "early_fragment_tests": int(self.flag("early_fragment_tests")),
             "sample_shading": int(self.flag("uses_sample_shading")),
+            "images": self.number("num_images", limits.INTERFACE_ENTRIES),
             "attributes": len(self.bit_set("inputs_read")) if shader.stage == "vertex" else 0,
         }
         shader.properties = {key: value for key, value in properties.items() if value}

@@ -40,9 +40,9 @@ _DERIVATIVES: Final = ("ddx", "ddy", "ddx_fine", "ddy_fine", "ddx_coarse", "ddy_
 class Intrinsics:
     def __init__(self, b: Builder, header: Header, code: str) -> None:
         self._b = b
-        self.io = InputsAndOutputs(b, header)
         self.memory = Memory(b)
         self.system_values = SystemValues(b, header, code)
+        self.io = InputsAndOutputs(b, header, self.system_values.has_viewport)
         self._pixel_corners: dict[Instr, Instr] = {}
 
     def translate(self, call: Intrinsic) -> Instr | None:

@@ -42,8 +42,9 @@ class _Output:
 
 
 class InputsAndOutputs:
-    def __init__(self, b: Builder, header: Header) -> None:
+    def __init__(self, b: Builder, header: Header, has_viewport: bool) -> None:
         self._b = b
+        self._has_viewport = has_viewport
         self._header = header
         fixed = header.number("fixed_varying_mask")
         self._locations = locations.varying_locations(fixed)
@@ -150,8 +151,9 @@ class InputsAndOutputs:
         if b.shader.stage == "vertex" and slot == slots.POINT_SIZE:
             channels[0] = unclamped_point_size(channels[0])
         elif b.shader.stage == "vertex" and slot == slots.POSITION:
-            # Mesa's linker lowers I/O for a while, before the driver has applied the viewport.
-            if len(channels) == 4 and not self._header.flag("io_lowered"):
+            if self._has_viewport:
+                if len(access.written(value)) < 4:
+                    raise SourceError("the position must be stored whole", access.position)
                 channels = clip_position(b, channels)
             output.exact |= "invariant" in access.io_flags or any(each.exact for each in channels)
         b.mediump = value.bits == 16 or "mediump" in access.io_flags

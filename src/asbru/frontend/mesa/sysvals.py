@@ -21,6 +21,7 @@ from asbru.frontend.mesa.syntax import Intrinsic, constant_of, table_index
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Instr, Tex
 from asbru.source import limits, sysvals
+from asbru.source.diagnostics import SourceError
 
 _NAMES: Final = {
     "load_viewport_scale": "VIEWPORT_SCALE",
@@ -55,15 +56,22 @@ class SystemValues:
         self._block = header.number("num_ubos", limits.UNIFORM_BLOCKS + 1) - 1
         self._pending = 0
         self._pending_value: Instr | None = None
-        self._viewport_row = -1 if header.flag("io_lowered") else self._unnamed_viewport()
+        self._viewport_row = -1
+        self.has_viewport = "@load_viewport_scale" in code
+        stores_position = _STORES_POSITION.search(code) is not None
+        # Mesa's linker lowers I/O for a while, before the driver has applied the viewport.
+        if stores_position and not (self.has_viewport or header.flag("io_lowered")):
+            self.has_viewport, self._viewport_row = True, self._unnamed_viewport()
+            if self._viewport_row < 0 or header.number("gpu_id"):
+                raise SourceError("the position has no viewport transform", header.position)
+        if self.has_viewport and not stores_position:
+            raise SourceError("the viewport is used, but not for a position", header.position)
 
     def _unnamed_viewport(self) -> int:
         """The row of the viewport's scale, in a dump whose unused intrinsics have been removed.
 
         Rows go in order of use, and the viewport is the last thing that a vertex shader uses.
         """
-        if "@load_viewport_scale" in self._code or not _STORES_POSITION.search(self._code):
-            return -1
         loads = _CONSTANT_LOAD.findall(self._code)
         rows = [int(offset, 16) // 16 for block, offset in loads if int(block, 16) == self._block]
         return max(rows, default=0) - 1
