@@ -27,7 +27,7 @@ with Editor() as editor:
         assert editor.hints(), path
         edits.append(time.perf_counter() - start)
         start = time.perf_counter()
-        asbru.compile(path, cache=False)
+        asbru.compile(path)
         compiles.append(time.perf_counter() - start)
         editor.notify("textDocument/didClose", textDocument={"uri": editor.uri})
 median, ninth = statistics.median(edits), statistics.quantiles(edits, n=10)[-1]

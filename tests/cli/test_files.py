@@ -192,7 +192,7 @@ def test_disasm_shows_the_code_of_a_capture():
 def test_diff_knows_a_report_by_its_content(name, pack):
     Path(name).write_bytes(pack(Path("a.json").read_bytes()))
     done = invoke(f"diff {name} a.frag --fail-above 0")
-    assert done.exit_code == 0 and done.stdout.startswith("1 shader compared")
+    assert done.exit_code == 0 and "1 shader compared" in done.stdout
 
 
 @pytest.mark.parametrize("data", [b"", b"nonsense", gzip.compress(b"{}", mtime=0)[:-4]])

@@ -138,6 +138,8 @@ def report_command(
             uniform_work=not is_summary,
             use_cache=not no_cache,
         )
+        if request.advice and sys.stderr.isatty():
+            print("Trying changes and drawing them, which takes a moment ...", file=sys.stderr)
         if format is ReportFormat.text:
             write_lines(output, _text(batch, request, order, is_summary))
         else:

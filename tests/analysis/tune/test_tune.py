@@ -195,3 +195,10 @@ def test_other_stages_are_refused_by_name():
     write({"a.vert": VERTEX})
     with pytest.raises(asbru.SourceError, match="needs a fragment shader"):
         command("asbru tune a.vert")
+
+
+def test_long_chains_of_operators_and_variables_do_not_overflow_the_stack():
+    chain = "".join(f"float v{n + 1} = v{n};\n" for n in range(1100))
+    body = f"float v0 = k;\n{chain}o = texture(t, uv) * v1100{' + k' * 1100};"
+    text = fragment(body, "uniform float k; uniform sampler2D t;").replace("310 es", "330")
+    assert tuned(text, "a.frag -O0")[0] == text

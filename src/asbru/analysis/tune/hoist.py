@@ -194,10 +194,9 @@ class _Finder:
                 if isinstance(each, tree.Declare) and each.symbol.initialiser is not None:
                     self._values[each.symbol] = each.symbol.initialiser
         self._values = {symbol: x for symbol, x in self._values.items() if not symbol.written}
-        for expression in reversed(
-            list(parsed.expressions())
-        ):  # Operands first, to recurse little.
-            self._degree(expression)
+        for root in (root for each in parsed.functions for root in roots(each.body or [])):
+            for expression in reversed(list(nodes(root))):  # Operands first, to recurse little.
+                self._degree(expression)
 
     def varying_count(self) -> int:
         inputs = [each for each in self._parsed.unit.globals if each.storage == "in" and each.used]

@@ -89,12 +89,12 @@ class Parsed:
         return line[: len(line) - len(line.lstrip())]
 
     def span(self, expression: tree.Expression) -> Span:
-        at = self.index(expression.place)
-        marks = [at, *(index for child in children(expression) for index in self.span(child))]
-        if self.tokens[at] == ".":
-            marks.append(at + 1)
-        elif isinstance(expression, tree.Operation) and self.tokens[at + 1] == "(":
-            marks += [at + 1] * (not isinstance(expression, tree.Operator))
+        marks = []
+        for node in nodes(expression):
+            marks.append(at := self.index(node.place))
+            is_call = isinstance(node, tree.Call | tree.BuiltinCall | tree.Construct)
+            if self.tokens[at] == "." or (is_call and self.tokens[at + 1] == "("):
+                marks.append(at + 1)
         first, last = min(marks), max(marks)
         partners = [self.partner.get(index, index) for index in range(first, last + 1)]
         return min(first, *partners), max(last, *partners)

@@ -114,7 +114,7 @@ def _evaluated(body: list[_Statement]) -> Evaluator | None:
     evaluator = Evaluator()
     try:
         return None if evaluator.run([each for _, made in body for each in made]) else evaluator
-    except TooComplex:
+    except (TooComplex, RecursionError):
         return None
 
 
