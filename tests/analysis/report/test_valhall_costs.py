@@ -4,6 +4,7 @@ import pytest
 
 import asbru
 from asbru.analysis.diff.compare import compare
+from asbru.analysis.diff.sides import Side
 from asbru.analysis.report.build import describe_shaders
 from asbru.analysis.report.malioc import documents, facts, text
 from asbru.analysis.report.model import Report, Units
@@ -69,7 +70,7 @@ def test_the_text_shows_the_units_and_which_is_the_bound():
 
 
 def test_a_diff_counts_units_and_instructions():
-    comparison = compare([report_of("g57")], [report_of("g57", HEAVY)])
+    comparison = compare(Side([report_of("g57")]), Side([report_of("g57", HEAVY)]))
     totals = {each.measure: (each.old, each.new) for each in comparison.totals()}
     assert (totals["SFU cycles"], totals["Instructions"]) == ((0.125, 1), (32, 46))
     assert comparison.changes[0].verdict == "hurt"
