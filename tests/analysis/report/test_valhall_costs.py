@@ -71,7 +71,8 @@ def test_the_text_shows_the_units_and_which_is_the_bound():
 
 def test_a_diff_counts_units_and_instructions():
     comparison = compare(Side([report_of("g57")]), Side([report_of("g57", HEAVY)]))
-    totals = {each.measure: (each.old, each.new) for each in comparison.totals()}
+    (of_core,) = comparison.totals().values()
+    totals = {each.measure: (each.old, each.new) for each in of_core}
     assert (totals["SFU cycles"], totals["Instructions"]) == ((0.125, 1), (32, 46))
     assert comparison.changes[0].verdict == "hurt"
 
