@@ -14,7 +14,9 @@ def programs():
     text = (Path(__file__).parent / "quality" / "shaders.txt").read_text()
     _, *pieces = re.split(r"^== (.*)\n", text, flags=re.MULTILINE)
     for name, source in zip(pieces[::2], pieces[1::2], strict=True):
-        found.setdefault(Path(name).stem, {})[name] = _HEADER + source
+        found.setdefault(Path(name).stem, {})[name] = (
+            source if name.endswith(".nir") else _HEADER + source
+        )
     return found
 
 

@@ -61,7 +61,7 @@ NIR_OPTIMISATIONS = {
     for step in pipeline.PIPELINE
     if "2" in step.levels and "0" not in step.levels
     for name in step.passes
-} - {"tidy", "dce"}
+} - {"tidy", "dce", "drop_varyings"}  # The last saves only time: pack_varyings would drop them too.
 MACHINE_OPTIMISATIONS = [
     (core, step)
     for core in COLUMNS
