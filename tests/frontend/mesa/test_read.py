@@ -125,6 +125,12 @@ def test_the_code_agrees_with_the_interpreter(text, level):
     assert verdict.result == "pass", verdict.message
 
 
+def test_a_16_bit_uniform_converts_to_an_integer():
+    code = load_ubo(1, "16x2", 0, 0) + "32 %2 = f2f32 %1.y\n32 %3 = f2u32 %2\n"
+    text = dump("fragment", code + store(3, type="uint32", mask="x"), "num_ubos: 1")
+    assert "F16_TO_U32" in asbru.disassemble(compiled(text))
+
+
 def test_a_conversion_that_is_not_mediump_still_rounds():
     code = varying(1) + "16 %2 = f2f16 %1.x\n32 %3 = f2f32 %2\n" + store(3, mask="x")
     shader = read(dump("fragment", code))

@@ -94,3 +94,5 @@ def widen_uniforms(program: Program, job: Job) -> None:
                         home.instrs.insert(0, conversion)
                     half = Source(widened[home, src.value])
                 instr.srcs[index] = Source(half.value, half.lane or src.lane, src.neg, src.abs)
+                if half.lane:
+                    instr.op = ops.FROM_HALF.get(instr.op, instr.op)
