@@ -17,3 +17,10 @@ def pytest_addoption(parser):
     parser.addoption(
         "--rewrite-expectations", action="store_true", help="record what golden cases give now"
     )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    if config.getoption("--rewrite-expectations"):
+        config.option.numprocesses = 0  # Cases share files, which two workers would both rewrite.
+    return (yield)

@@ -40,6 +40,7 @@ def test_the_output_of_every_step_reads_back(core):
     ("text", "message"),
     [
         ("%0 = FADD.f64 r0, r1", "3:6: this GPU has no operation FADD.f64"),
+        ("%0 = IMUL r0, r1", "3:6: this GPU has no operation IMUL; it has IMUL.i32"),
         ("%0 = FADD.f32 r0, r64", "3:19: expected %0 to"),
         ("%0 = FADD.f32 r0", r"3:1: FADD.f32 takes 2 operands \(a, b\)"),
         ("%0 = IMUL.i32 -r0, r1", "3:1: IMUL.i32 cannot be encoded"),

@@ -109,6 +109,7 @@ class Source:
         return (LANES[self.lane] << 2 if self.lane else 0) | int(self.neg) << 1 | int(self.abs)
 
     def key(self) -> int:
+        """Equal for two sources that read the same value in the same way."""
         return self.value.identity * 64 + self.shape()
 
 

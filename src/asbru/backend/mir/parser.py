@@ -136,7 +136,10 @@ class _Parser:
         if found is None:
             raise self.error("expected an instruction, such as `%2 = FADD.f32 %0, %1`")
         if found[2] not in self.table.by_name:
-            raise self.error(f"this GPU has no operation {found[2]}", found[2])
+            stem = found[2].split(".")[0]
+            alike = [name for name in self.table.by_name if name.split(".")[0] == stem]
+            hint = f"; it has {', '.join(alike)}" if alike else ""
+            raise self.error(f"this GPU has no operation {found[2]}{hint}", found[2])
         defs = [self.register(word) for word in _split(found[1] or "")]
         instr = Instr(self.table.by_name[found[2]], defs, [], {}, self.position)
         instr.immediates, instr.preds = {}, []

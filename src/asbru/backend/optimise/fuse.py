@@ -223,6 +223,22 @@ def _logic(logic: Instr, job: Job) -> bool:
     return False
 
 
+def _masked_shift(mask: Instr, job: Job) -> bool:
+    """A signed right shift can be an unsigned one, if an AND then drops the copies of the sign."""
+    if mask.modifiers or mask.operand("count").constant() != 0:
+        return False
+    for index in (0, 1):
+        shift, kept = _only_producer(mask, mask.srcs[index]), mask.srcs[1 - index]
+        if shift is None or shift.op is not ops.ARSHIFT or shift.modifiers:
+            continue
+        count = shift.operand("count")
+        if 0 < count.constant() < 32 and 0 <= kept.constant() <= ALL_ONES >> count.constant():
+            srcs = [shift.operand("a"), kept, count]
+            _absorb(mask, shift, job, ops.RSHIFT_AND, srcs, NO_MODIFIERS)
+            break
+    return False
+
+
 def _extend_operand(add: Instr, job: Job) -> bool:
     """An integer sum can widen a byte or a half as it reads it."""
     for index in (1, 0) if add.op.commutes else (1,):
@@ -251,7 +267,8 @@ def _to_integer(conversion: Instr, job: Job) -> bool:
     return False
 
 
-# Each returns True to have the peepholes of the instruction's new operation tried too.
+# A peephole rewrites its instruction in place, which ends the list if the operation changes. Its
+# result does not say whether it fired: True asks for the new operation's peepholes to be tried too.
 _NONE: Final[list[Callable[[Instr, Job], bool]]] = []
 _PEEPHOLES: Final[dict[Op, list[Callable[[Instr, Job], bool]]]] = {
     ops.FMIN: [_bound_as_clamp],
@@ -259,7 +276,7 @@ _PEEPHOLES: Final[dict[Op, list[Callable[[Instr, Job], bool]]]] = {
     ops.FMA: [_product],
     ops.FADD: [_sum],
     ops.FADD_V2F16: [_sum],
-    ops.LSHIFT_AND: [_logic],
+    ops.LSHIFT_AND: [_masked_shift, _logic],
     ops.LSHIFT_OR: [_logic],
     ops.LSHIFT_XOR: [_logic],
     ops.IADD: [_extend_operand],
