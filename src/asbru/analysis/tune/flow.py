@@ -8,7 +8,6 @@ from typing import Final
 
 from asbru.analysis.tune.parsed import Parsed, nodes, statements
 from asbru.frontend.glsl import tree
-from asbru.nir.floats import from_bits
 
 _Value = tree.Expression | tree.Symbol
 _Edges = dict[_Value, list[_Value]]
@@ -16,10 +15,9 @@ _Edges = dict[_Value, list[_Value]]
 _PERIODIC: Final = ("sin", "cos", "tan", "fract", "mod")
 # They magnify a small error in their arguments, or take an address.
 _SENSITIVE: Final = (
-    *(*_PERIODIC, "floor", "ceil", "round", "trunc", "step", "length", "distance", "dFd", "fwidth"),
+    *(*_PERIODIC, "floor", "ceil", "round", "trunc", "length", "distance", "dFd", "fwidth"),
     *("pack", "floatBits", "frexp", "texture", "texel", "shadow", "image"),
 )
-_SAFE_MAGNITUDES: Final = (1e-4, 1024.0)
 _NOT_COLOURS: Final = ("gl_FragDepth", "gl_SampleMask", "gl_FragStencil")
 
 
@@ -127,18 +125,8 @@ def _uniform_name(value: _Value) -> str:
 
 def _is_delicate(operation: tree.Operation) -> bool:
     operands, name = operation.operands, _name_of(operation)
-    if any(map(_is_extreme, operands)):
-        return True
     if name == "normalize":  # The difference of two positions, most likely.
         return isinstance(operands[0], tree.Operator) and operands[0].operator == "-"
     if isinstance(operation, tree.Construct):
         return operation.type.base in ("int", "uint")
-    return name.startswith(_SENSITIVE) or operation.type.base == "bool"
-
-
-def _is_extreme(value: tree.Expression) -> bool:
-    if not isinstance(value, tree.Constant) or value.type.base != "float":
-        return False
-    least, most = _SAFE_MAGNITUDES
-    sizes = [abs(from_bits(pattern, 32)) for pattern in value.patterns]
-    return any(size and not least <= size <= most for size in sizes)
+    return name.startswith(_SENSITIVE)

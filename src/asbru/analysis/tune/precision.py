@@ -22,11 +22,11 @@ from asbru.analysis.tune.trials import Trial
 
 _SEARCH_TRIALS: Final = 8
 _CHECK_TRIALS: Final = 8
-# The search leaves room for inputs that it has not seen.
-_SEARCH_SHARE: Final = 0.8
-# These bound the time that a large shader takes.
-_MOST_DRAWS: Final = 48
-_ROUNDS: Final = 3
+_SIMULATED_TRIALS: Final = 2
+# Each round's share of the tolerance, which leaves room for inputs that it has not seen. If those
+# fail anyway, some variable's error has a long tail, and a smaller share is likely to drop it.
+# Beside it are the groups that the round may try, which bounds the time for a large shader.
+_ROUNDS: Final = ((0.8, 112), (0.4, 48), (0.2, 48))
 _PRUNING_GROUPS: Final = 6
 _NAMES_SHOWN: Final = 12
 
@@ -51,34 +51,29 @@ def narrow_variables(bench: Bench, tolerance: float) -> Iterator[Change]:
     candidates = [each for each in candidates if unexecuted.isdisjoint(lines[each])]
     suspects = [each for each in candidates if not flow.suspects.isdisjoint(each.uses)]
     groups = [[each for each in candidates if each not in suspects], suspects]
-    for _ in range(_ROUNDS):
-        chosen = _search(bench, groups, trials, _SEARCH_SHARE * tolerance)
+    for share, attempts in _ROUNDS:
+        chosen = _search(bench, groups, trials, share * tolerance, attempts)
         if not (after := _gain(bench, chosen)):
             return
-        needed, after = _pruned(bench, chosen, after)
         unseen = bench.usable(bench.maker.as_given() + bench.maker.varied(_CHECK_TRIALS))
-        error, failed = bench.error(_edits(needed), unseen + trials, tolerance)
+        _, failed = bench.error(_edits(chosen), unseen, tolerance)
         if failed is None:
-            plain = [trial for trial in unseen + trials if not trial.stress]
-            simulated, failed = bench.error(_edits(needed), plain[:2] or trials, tolerance, False)
-            if failed is not None:
-                return
+            break
+        trials, groups = [failed, *trials], [chosen]
+    else:
+        return
+    trials = unseen + trials
+    plain = [trial for trial in trials if not trial.stress][:_SIMULATED_TRIALS] or trials
+    for needed, report in (_pruned(bench, chosen, after), (chosen, after)):
+        error = bench.error(_edits(needed), trials, tolerance)[0]
+        error = max(error, bench.error(_edits(needed), plain, tolerance, strict=False)[0])
+        if error <= tolerance:
             places = bench.dear_places(place for each in needed for place in lines[each])
-            source, tried = edited(bench.source, _edits(needed)), _kinds(unseen + trials)
-            worst = max(error, simulated)
+            source, message = edited(bench.source, _edits(needed)), _message(bench, needed)
             yield Change(
-                "precision",
-                _message(bench, needed),
-                places,
-                bench.report,
-                after,
-                source,
-                worst,
-                tried,
+                "precision", message, places, bench.report, report, source, error, _kinds(trials)
             )
             return
-        trials = [failed, *(trial for trial in trials if trial is not failed)]
-        groups = [chosen]
 
 
 def _edits(declarations: list[Declaration]) -> list[Edit]:
@@ -91,12 +86,12 @@ def _gain(bench: Bench, declarations: list[Declaration]) -> Report | None:
 
 
 def _search(
-    bench: Bench, groups: list[list[Declaration]], trials: list[Trial], limit: float
+    bench: Bench, groups: list[list[Declaration]], trials: list[Trial], limit: float, attempts: int
 ) -> list[Declaration]:
-    """Breadth first, so that large groups have had their turn when the draws run out."""
+    """Breadth first, so that large groups have had their turn when the attempts run out."""
     chosen: list[Declaration] = []
     pending = [group for group in groups if group]
-    for _ in range(_MOST_DRAWS):
+    for _ in range(attempts):
         if not pending:
             break
         group = pending.pop(0)
