@@ -1,6 +1,6 @@
 """What a shader ten times as large costs to compile, in CPU time and in peak memory.
 
-Usage: python benchmarks/scaling.py [-O LEVEL] [SHAPE...]
+Usage: python benchmarks/scaling.py [-O LEVEL] [-c GPU] [SHAPE...]
 Exits 1 if either grows more than fifteen times.
 """
 
@@ -77,6 +77,11 @@ def uniforms(count: int) -> str:
     return shader([f"v = v.yzwx * u{i} + a;" for i in range(count)], declarations)
 
 
+def constants(count: int) -> str:
+    table = f"const float t[{count}] = float[]({', '.join(f'{i}.5' for i in range(count))});"
+    return shader(["v *= t[turns];"], table)
+
+
 SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
     "statements": (statements, 200),
     "mediump": (mediump_statements, 200),
@@ -85,6 +90,7 @@ SHAPES: dict[str, tuple[Callable[[int], str], int]] = {
     "loops": (loops, 50),
     "live-values": (live_values, 150),
     "uniforms": (uniforms, 100),
+    "constants": (constants, 4000),
 }
 
 
@@ -107,9 +113,10 @@ def peak_bytes(source: str, options: Options) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("-O", dest="level", type=int, default=2)
+    parser.add_argument("-c", dest="core", default="g52")
     parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=", ".join(SHAPES))
     arguments = parser.parse_args()
-    options = Options(level=arguments.level)
+    options = Options(core=arguments.core, level=arguments.level)
     gc.disable()  # The command collects rarely, and mostly between programs.
     worst = 0.0
     for name in arguments.shapes or SHAPES:

@@ -98,3 +98,16 @@ def test_more_blocks_than_panfrost_binds_need_the_other_driver():
         ).interface.driver
         == "panfrost"
     )
+
+
+@pytest.mark.parametrize("core", ["g52", "g57"])
+def test_a_table_too_large_for_the_default_block_gets_its_own(core, tmp_path):
+    rows = ", ".join(f"vec3({n % 251}, {n % 241}, {n % 239})" for n in range(5500))
+    (tmp_path / "a.frag").write_text(
+        f"#version 300 es\nprecision highp float; const vec3 t[5500] = vec3[]({rows});"
+        "uniform int k; out vec4 c; void main() { c = vec4(t[k] / 255.0, 1); }"
+    )
+    straddling = 65536 // 12
+    result = asbru.run(tmp_path / "a.frag", core=core, size=(1, 1), uniforms={"k": straddling})
+    assert result.pixels[0, 0].tolist() == [straddling % n for n in (251, 241, 239)] + [255]
+    assert asbru.compile(tmp_path / "a.frag").shaders[0].tls_size == 0

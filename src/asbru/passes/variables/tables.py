@@ -2,11 +2,13 @@
 
     const float k[16] = ...;  x = k[i];    ->    x = load_ubo(0, start + 4*i);
 
-The arrays become uniforms with initial values, so no thread has to fill them. Needs scalar code,
-and the program's interface.
+The arrays become uniforms with initial values, so no thread has to fill them. One that does not
+fit there gets blocks of its own. Needs scalar code, and the program's interface.
 """
 
 from __future__ import annotations
+
+from typing import Final
 
 from asbru.nir import ops, walk
 from asbru.nir.builder import Builder
@@ -26,21 +28,20 @@ from asbru.passes.analyses.derefs import (
 )
 from asbru.passes.program import Linked
 from asbru.source import limits
-from asbru.source.interface import Uniform
+from asbru.source.interface import Block, ProgramInterface, Uniform
+
+_BLOCK_SHIFT: Final = limits.UNIFORM_BLOCK_BYTES.bit_length() - 1
 
 
 def move_tables(shader: Shader, program: Linked) -> list[Shader]:
     if not program.interface.uniform_blocks:
         return []
-    default_block = program.interface.uniform_blocks[0]
     finder = _TableFinder(shader)
-    starts: dict[Variable, int] = {}
+    starts: dict[Variable, tuple[int, int]] = {}
     for variable, words in finder.tables().items():
-        if default_block.size + 15 + 4 * len(words) <= limits.UNIFORM_BLOCK_BYTES:
-            start = program.interface.reserve(4 * len(words), 16)
-            member = Uniform(f"table@{start}", "uint", 1, 1, start, len(words), 4, initial=words)
-            default_block.members = [*default_block.members, member]
-            starts[variable] = start
+        place = _store(words, program.interface)
+        if place is not None:
+            starts[variable] = place
     if not starts:
         return []
 
@@ -53,12 +54,41 @@ def move_tables(shader: Shader, program: Linked) -> list[Shader]:
             return None
         if instr.op is not ops.load_deref:
             return walk.REMOVE
-        offset = finder.counts.byte_offset(builder, path_to(instr.srcs[0]), starts[variable], 4)
-        return builder.intrinsic(ops.load_ubo, [0, offset], instr.components, 32)
+        block, start = starts[variable]
+        offset = finder.counts.byte_offset(builder, path_to(instr.srcs[0]), start, 4)
+        if block == 0:
+            return builder.intrinsic(ops.load_ubo, [0, offset], instr.components, 32)
+        loaded: list[Instr] = []
+        for component in range(instr.components):  # A vector may straddle two blocks.
+            at = builder.iadd(offset, 4 * component)
+            index = builder.iadd(builder.ushr(at, _BLOCK_SHIFT), block)
+            within = builder.iand(at, limits.UNIFORM_BLOCK_BYTES - 1)
+            loaded.append(builder.intrinsic(ops.load_ubo, [index, within], 1, 32))
+        return builder.vec(loaded)
 
     walk.rewrite(shader, visit)
     forget_variables(shader, shader.main, set(starts))
     return [shader]
+
+
+def _store(words: list[int], interface: ProgramInterface) -> tuple[int, int] | None:
+    """The first block and the offset in it, if there is room."""
+    blocks, each = interface.uniform_blocks, limits.UNIFORM_BLOCK_BYTES // 4
+    if blocks[0].size + 15 + 4 * len(words) <= limits.UNIFORM_BLOCK_BYTES:
+        start = interface.reserve(4 * len(words), 16)
+        blocks[0].members = [*blocks[0].members, _member(f"table@{start}", start, words)]
+        return 0, start
+    first = len(blocks)
+    if first + (len(words) + each - 1) // each >= limits.UNIFORM_BLOCKS:
+        return None
+    for start in range(0, len(words), each):
+        name, part = f"table@block{len(blocks)}", words[start : start + each]
+        blocks.append(Block(name, len(blocks), 4 * len(part), members=[_member(name, 0, part)]))
+    return first, 0
+
+
+def _member(name: str, offset: int, words: list[int]) -> Uniform:
+    return Uniform(name, "uint", 1, 1, offset, len(words), 4, initial=words)
 
 
 class _TableFinder:
