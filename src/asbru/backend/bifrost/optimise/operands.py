@@ -24,19 +24,22 @@ from asbru.backend.mir.ir import (
     Value,
     move,
 )
+from asbru.backend.mir.pool import SIGN
 
 
 def legalise_operands(program: Program, job: Job) -> None:
     for block in sorted(program.blocks, key=lambda each: -each.loop_depth):
         instrs, block.instrs = block.instrs, []
         moved: dict[Value, tuple[Value, int]] = {}
+        wanted = _crowded_words(instrs)
         for index, instr in enumerate(instrs):
             if instr.op is ops.ATEST:
                 _share_alpha(program, instr, instrs[index:], block.instrs)
             while True:
-                word = _obstacle(instr, job)
-                if word is None:
+                movable = _obstacles(instr, job)
+                if not movable:
                     break
+                word = max(movable, key=lambda w: (w in moved, wanted.get(w, 0)))
                 if word not in moved or index - moved[word][1] > tuning.MOVED_OPERAND_REACH:
                     register = program.new_value()
                     block.instrs.append(move(register, Source(word), instr.position))
@@ -45,6 +48,16 @@ def legalise_operands(program: Program, job: Job) -> None:
                 moved[word] = (register, index)
                 instr.srcs = [s.with_value(register) if s.value is word else s for s in instr.srcs]
             block.instrs.append(instr)
+
+
+def _crowded_words(instrs: list[Instr]) -> dict[Value, int]:
+    """How often each word meets another. Moving the most frequent serves most instructions."""
+    counts: dict[Value, int] = {}
+    for instr in instrs:
+        words = [s.value for s in instr.srcs if s.value.kind != REGISTER and s.constant() & ~SIGN]
+        for word in words if len(words) > 1 else []:
+            counts[word] = counts.get(word, 0) + 1
+    return counts
 
 
 def _share_alpha(program: Program, test: Instr, rest: list[Instr], earlier: list[Instr]) -> None:
@@ -66,24 +79,23 @@ def _needs(ways: Placements) -> list[list[Value]]:
     return [list(dict.fromkeys(needs[0] + needs[1]))] if ways.glued else needs
 
 
-def _obstacle(instr: Instr, job: Job) -> Value | None:
-    """A word to move. If there is none, the push list now lets the instruction issue."""
+def _obstacles(instr: Instr, job: Job) -> list[Value]:
+    """The words of which one must move. With none, the push list now suits the instruction."""
     operands = [src.value for src in instr.srcs[: len(instr.srcs) - instr.staged]]
     outside = [value for value in operands if value.kind != REGISTER and value.kind != IGNORED]
     if not outside:
-        return None
+        return []
     if instr.op is ops.ATEST or (instr.op is ops.CLPER and outside[0] is operands[0]):
-        return outside[0]
+        return outside[:1]
     if len(outside) == 1:
-        return None
+        return []
     needs = sorted(_needs(placements_of(instr, job)), key=len)
     if len(needs[0]) < 2:
-        return None
+        return []
     pairs = [need for need in needs if len(need) == 2]
     if pairs:
         first, second = min(pairs, key=lambda pair: job.push.price(pair[0], pair[1]))
         if job.push.price(first, second) <= job.push.room:
             job.push = job.push.with_pair(first, second)
-            return None
-    movable = [word for word in needs[0] if word in outside and word.kind != LATE]
-    return min(movable, key=operands.count)
+            return []
+    return [word for word in needs[0] if word in outside and word.kind != LATE]
