@@ -91,8 +91,13 @@ def preload_messages(program: Program, job: Job) -> None:
         return
     entry = program.blocks[0]
     chosen: list[Instr] = []
+    # A varying that arithmetic reads keeps a place: more work waits for it than for a sample.
+    users = find_users(program)
+    loads = [instr for instr in program.instructions() if _is_centre_load(instr)]
+    readers = [user for load in loads for value in load.defs for user in users[value.number]]
+    places = len(_PRELOAD_REGISTERS) - int(any(_coordinate_load(r) is None for r in readers))
     for sample in entry.instrs:
-        if len(chosen) < len(_PRELOAD_REGISTERS) and _as_var_tex(sample):
+        if len(chosen) < places and _as_var_tex(sample):
             chosen.append(sample)
     remove_dead_code(program)
     users = find_users(program)
