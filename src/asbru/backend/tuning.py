@@ -30,6 +30,9 @@ DUAL_TEXTURE_DISTANCE: Final = 48
 LOADED_UNIFORM_REACH: Final = 160
 MOVED_OPERAND_REACH: Final = 24
 
+# A product is repeated in at most this many sums, for its factors then stay live until the last.
+MOST_SHARING_SUMS: Final = 8
+
 # Narrowing's costs. Only one of Bifrost's two units multiplies, so a multiplication counts double.
 INSTRUCTION_COST: Final = 8
 BIFROST_MULTIPLY_COST: Final = 16

@@ -13,8 +13,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Final
 
+from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
+from asbru.backend.mir.cfg import find_users
 from asbru.backend.mir.ir import (
     NO_MODIFIERS,
     Instr,
@@ -57,6 +59,38 @@ def fuse(program: Program, job: Job) -> None:
         for instr in block.instrs:
             _improve(instr, job)
     remove_dead_code(program)
+    _share_products(program, job)
+
+
+def _share_products(program: Program, job: Job) -> None:
+    """A product that only sums read is multiplied again in each, and so needs no instruction."""
+    products = [i for i in program.instructions() if _is_product(i) and i.defs[0].uses > 1]
+    users = find_users(program) if products else []
+    for product in products:
+        sums, value = users[product.defs[0].number], product.defs[0]
+        if all(_can_take(add, product) for add in sums) and len(sums) <= tuning.MOST_SHARING_SUMS:
+            for add in sums:
+                _take_product(add, int(add.srcs[1].value is value), product, job)
+    if products:
+        remove_dead_code(program)
+
+
+def _is_product(instr: Instr) -> bool:
+    is_fma = instr.op is ops.FMA or instr.op is ops.FMA_V2F16
+    return is_fma and instr.srcs[2].constant() == SIGN and not (instr.exact or instr.modifiers)
+
+
+def _can_take(add: Instr, product: Instr) -> bool:
+    if add.op is not ops.FADD or add.exact or add.block is not product.block:
+        return False
+    reads = [src for src in add.srcs if src.value is product.defs[0]]
+    return len(reads) == 1 and not reads[0].abs and _is_same_width(add, product, reads[0])
+
+
+def _take_product(add: Instr, index: int, product: Instr, job: Job) -> bool:
+    first = product.srcs[0].negated() if add.srcs[index].neg else product.srcs[0]
+    srcs = [first, product.srcs[1], add.srcs[1 - index]]
+    return _absorb(add, product, job, product.op, srcs, add.modifiers)
 
 
 def _improve(instr: Instr, job: Job) -> None:
@@ -110,14 +144,10 @@ def _sum(add: Instr, job: Job) -> bool:
     for index in (0, 1):
         src = add.srcs[index]
         product = _only_producer(add, src)
-        if product is None or add.exact or product.exact or product.modifiers or src.abs:
+        if product is None or add.exact or src.abs or not _is_product(product):
             continue
-        is_fma = product.op is ops.FMA or product.op is ops.FMA_V2F16
-        if is_fma and product.srcs[2].constant() == SIGN and _is_same_width(add, product, src):
-            first = product.srcs[0].negated() if src.neg else product.srcs[0]
-            srcs = [first, product.srcs[1], add.srcs[1 - index]]
-            if _absorb(add, product, job, product.op, srcs, add.modifiers):
-                break
+        if _is_same_width(add, product, src) and _take_product(add, index, product, job):
+            break
     return False
 
 
