@@ -9,6 +9,8 @@ import pytest
 from report_support import ROOT, command, cost_of, fragment, write
 
 import asbru
+from asbru.analysis.tune.search import Goal, make_bench
+from asbru.driver.inputs import text_input
 
 WORK = "vec4 d = (c * c + c) * c * 0.25;\no = (((d * c + d) * d + c) * d + c) * 0.2;"
 COLOURS = fragment(f"vec4 c = texture(t, uv);\n{WORK}", "uniform sampler2D t;")
@@ -202,3 +204,11 @@ def test_long_chains_of_operators_and_variables_do_not_overflow_the_stack():
     body = f"float v0 = k;\n{chain}o = texture(t, uv) * v1100{' + k' * 1100};"
     text = fragment(body, "uniform float k; uniform sampler2D t;").replace("310 es", "330")
     assert tuned(text, "a.frag -O0")[0] == text
+
+
+def test_an_input_that_makes_a_loop_run_far_longer_is_not_used():
+    body = "o = vec4(0.1); for (float x = 0.0; x <= time; x += 1.0) o += texture(t, uv + x) * 0.01;"
+    source = text_input("a.frag", fragment(body, "uniform sampler2D t; uniform highp float time;"))
+    bench = make_bench(asbru.Options(), Goal(), source, int)
+    stresses = {trial.stress for trial in bench.usable(bench.maker.varied(4))}
+    assert "large textures" in stresses and "large times" not in stresses

@@ -32,12 +32,13 @@ from asbru.execute.interpreter.trial.usage import kind_of
 from asbru.execute.pipeline.gpu import Gpu
 from asbru.execute.run import load_nir
 from asbru.nir import ops, walk
-from asbru.source import slots
+from asbru.source import limits, slots
 from asbru.source.diagnostics import SourceError
 
 # Any edit moves a schedule a little, so a smaller share of the bound is no gain.
 _LEAST_GAIN: Final = 0.02
-# A change may make a loop endless. One that runs this many times as long has surely failed.
+# A change may make a loop endless, and so may a large value in a uniform that bounds it. A draw
+# that runs this many times as long as the longest ordinary one is given up.
 _STEP_FACTOR: Final = 4
 _FORMATS: Final = {"f32": RGBA32F, "s32": "r32g32b32a32_sint", "u32": "r32g32b32a32_uint"}
 
@@ -89,6 +90,7 @@ class Bench:
         self._loop_count = loop_count
         self._tick = tick
         self._pictures: dict[tuple[Trial, bool], Floats | None] = {}
+        self._longest = 0
 
     def of(self, source: Input) -> Bench:
         return Bench(source, self.options, self.maker, self._loop_count, self._tick)
@@ -162,12 +164,11 @@ class Bench:
             new = self._load(other, strict)
         except SourceError:
             return math.inf, trials[0]
-        for program, old in zip(interpreters(new), interpreters(self._interpreted), strict=False):
-            program.step_limit = _STEP_FACTOR * old.steps + 1000
         worst = 0.0
         for trial in trials:
             reference = self._reference(trial, strict)
             if reference is not None:
+                self._limit_steps(new, _STEP_FACTOR * _STEP_FACTOR)
                 worst = max(worst, _difference(reference, _draw(new, trial, self._targets)))
             if worst > limit:
                 return worst, trial
@@ -203,8 +204,17 @@ class Bench:
     def _reference(self, trial: Trial, strict: bool) -> Floats | None:
         if (trial, strict) not in self._pictures:
             executable = self._interpreted if strict else self._simulated
+            self._limit_steps(executable, _STEP_FACTOR if trial.stress else 0)
             self._pictures[trial, strict] = _draw(executable, trial, self._targets)
+            for program in [] if trial.stress else interpreters(executable):
+                self._longest = max(self._longest, program.steps)
         return self._pictures[trial, strict]
+
+    def _limit_steps(self, executable: Executable, factor: int) -> None:
+        """With a factor of 0, or no ordinary draw to go by, the usual limit holds."""
+        limit = factor * self._longest
+        for program in interpreters(executable):
+            program.step_limit = limit + 1000 if limit else limits.INTERPRETER_STEPS
 
 
 def _draw(executable: Executable, trial: Trial, targets: dict[int, Kind]) -> Floats | None:
