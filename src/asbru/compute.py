@@ -9,7 +9,7 @@ from typing import Any, Final
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from asbru.execute.engine import ComputeBatch, Counts, Resources, StorageBuffer, Triple
+from asbru.execute.engine import ComputeBatch, Counts, Races, Resources, StorageBuffer, Triple
 from asbru.execute.errors import ExecutionError, Unsupported
 from asbru.execute.gl import sysvals
 from asbru.execute.gl.uniforms import Uniforms
@@ -104,6 +104,12 @@ class Launch:
         self._resources = resources
         self._grid = grid
         self._local_size = local_size
+        self._races: Races = {}
+
+    @property
+    def warnings(self) -> list[str]:
+        """The data races that its runs have shown."""
+        return list(self._races.values())
 
     def run(self) -> Counts:
         """Run every workgroup, and return what the warps issued."""
@@ -137,6 +143,7 @@ class Launch:
                 count=min(_BATCH_THREADS // size, groups - first) * size,
                 resources=self._resources,
                 counts=counts,
+                races=self._races,
                 grid=self._grid,
                 local_size=self._local_size,
                 first_group=first,

@@ -47,6 +47,7 @@ __all__ = [
 ]
 
 Triple = tuple[int, int, int]
+Races = dict[tuple[str, ...], str]
 
 
 @dataclass(slots=True)
@@ -118,12 +119,16 @@ class Resources:
 
 @dataclass(slots=True, kw_only=True)
 class Batch:
-    """Threads that run together. The engine adds its work to `counts`."""
+    """Threads that run together. The engine adds its work to `counts`.
+
+    Given `races`, the simulator adds a warning for each pair of places in the code that race.
+    """
 
     count: int
     resources: Resources
     counts: Counts = field(default_factory=Counts)
     watch: Watch | None = None
+    races: Races | None = None
 
 
 @dataclass(slots=True, kw_only=True)

@@ -73,7 +73,7 @@ def judge(prepare: Callable[[], tuple[Playable, Device]], gpu: Gpu, picture: boo
         return RunResult("fail", str(error), gpu.counts, gpu.pilot_counts)
     pixels = to_bytes(context.picture()) if picture else None
     verdict: Literal["pass", "fail"] = "fail" if mismatch else "pass"
-    warnings = list(_blank_draw_warnings(gpu, context))
+    warnings = [*gpu.races.values(), *_blank_draw_warnings(gpu, context)]
     return RunResult(verdict, mismatch or "", gpu.counts, gpu.pilot_counts, pixels, warnings)
 
 

@@ -223,7 +223,7 @@ def _load(program: Input, options: Options, settings: Settings) -> Executable:
 
 
 def _compile(program: Input, options: Options, settings: Settings, state: State) -> Executable:
-    options = replace(options, state=options.state | state)
+    options = replace(options, state=options.state | state, debug=True)
     if settings.engine == "nir":
         from asbru.driver.compile import optimise_input
 

@@ -80,7 +80,7 @@ def is_understood(spec, variant, chance):
         name, modifiers = PARTNERS[spec.key]
         pair.fma = instruction(lookup(FMA, name), modifiers, {})
     block = translate(Clause([pair]), [])
-    threads = Threads(random_batch(chance), Shader(tls_size=16, wls_size=128), 8, str)
+    threads = Threads(random_batch(chance), Shader(tls_size=16, wls_size=128), 8, str, str)
     threads.segments = SEGMENT_BASES
     threads.values = [random_word(chance) for _ in range(4)] + [constant(0)] * 60 + block.places
     try:

@@ -10,7 +10,7 @@ from typing import Final
 import numpy as np
 
 from asbru.execute.arrays import Floats, Mask, Words, collapsed
-from asbru.execute.engine import ComputeBatch, Counts, FragmentBatch, VertexBatch, Watch
+from asbru.execute.engine import ComputeBatch, Counts, FragmentBatch, Races, VertexBatch, Watch
 from asbru.execute.errors import ExecutionError
 from asbru.execute.pipeline import fragments
 from asbru.execute.pipeline.raster import BATCH_QUADS, Quads, rasterise
@@ -35,6 +35,7 @@ class Gpu:
     trace: Trace | None = None
     counts: Counts = field(default_factory=Counts)
     pilot_counts: Counts = field(default_factory=Counts)
+    races: Races = field(default_factory=dict)
     submitted: int = 0
     blank_draws: dict[int, bool] = field(default_factory=dict)
     """By number, each draw that changed no pixel, and whether it covered any."""
@@ -57,6 +58,7 @@ class Gpu:
                 count=min(step, groups - first) * size,
                 resources=dispatch.compute.resources,
                 counts=self.counts,
+                races=self.races,
                 grid=dispatch.grid,
                 local_size=dispatch.local_size,
                 first_group=first,
@@ -89,6 +91,7 @@ class Gpu:
             count=count,
             resources=draw.vertex.resources,
             counts=self.counts,
+            races=self.races,
             vertex_id=vertex + np.uint32(geometry.first_vertex),
             instance_id=collapsed(instance),
             first_vertex=geometry.first_vertex,
@@ -104,7 +107,11 @@ class Gpu:
         if stage.early_fragment_tests:
             inputs.covered = fragments.test_depth(draw, quads, quads.z, inputs.covered)
         batch = FragmentBatch(
-            count=len(quads.covered), resources=stage.resources, counts=self.counts, inputs=inputs
+            count=len(quads.covered),
+            resources=stage.resources,
+            counts=self.counts,
+            races=self.races,
+            inputs=inputs,
         )
         batch.watch = self._watch("pixel", [quads.x, quads.y], inputs.covered)
         stage.program.run_fragment(batch)

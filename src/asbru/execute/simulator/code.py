@@ -46,6 +46,22 @@ class Code(ABC):
     def name_of(self, offset: int) -> str:
         """What messages call the code at `offset`."""
 
+    @abstractmethod
+    def message_step(self, offset: int) -> tuple[int, int]:
+        """Which of the program's steps sends the message at `offset`, and from which slot."""
+
+    def source_of(self, offset: int) -> str:
+        """The file and line of the message at `offset`; without a table of lines, its name."""
+        debug = self.shader.debug
+        number, slot = self.message_step(offset)
+        # Only a shader in one part can write memory, so no other's lines are ever asked for.
+        if debug and not self.part.offset and number < len(debug.tuples):
+            step = debug.tuples[number]
+            file, line = (step.add_file, step.add_line) if slot else (step.fma_file, step.fma_line)
+            if line and 0 <= file < len(debug.files):
+                return f"{debug.files[file]}:{line}"
+        return self.name_of(offset)
+
     def block_at(self, offset: int) -> Block:
         if offset not in self._blocks:
             self._blocks[offset] = self.translate(offset)

@@ -60,7 +60,7 @@ class Machine(ABC):
         for code in self.programs_for(batch):
             if code.is_empty or not batch.count:
                 continue
-            threads = Threads(batch, self.shader, self.gpu.warp_size, code.name_of)
+            threads = Threads(batch, self.shader, self.gpu.warp_size, code.name_of, code.source_of)
             code.start(threads)
             lane = None if watched is None else threads.lane_of(watched)
             yield from Scheduler(code, threads, self._step_limit).run(lane)

@@ -58,7 +58,8 @@ class Scheduler:
                     group = self._leave(block, group)
                 if not self._ready and self._at_barrier:
                     self._ready, self._at_barrier = self._at_barrier, {}
-                    self._threads.shared.pass_barrier()
+                    self._threads.pass_barrier()
+            self._threads.finish()
         except UnknownBehaviourError as error:
             unknown = ExecutionError(f"unknown instruction: nobody has described {error}")
             raise self._located(unknown) from None

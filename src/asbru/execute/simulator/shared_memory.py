@@ -36,21 +36,30 @@ class SharedMemory:
         # Zeros cost nothing until touched, so both tables are kept relative to their first state.
         self._causes = np.zeros(total // 4, np.uint32)
         self._writers = np.zeros(total // 4, np.int32)
+        self._stores = np.zeros(total // 4, np.int32)
         self._written: list[Array] = []
+        self.races: dict[int, tuple[int, int]] = {}
+        """By the cause that a racing load gives, the offsets of that load and of the store."""
 
     def load(self, offsets: Array, size: int, mask: Mask, offset: int) -> list[Word]:
-        addresses = self._addresses(offsets, size, mask)
+        addresses = self._checked(offsets, size, mask)
         words = []
         for number, bits in enumerate(self._memory.load(addresses, size, mask)):
             places = (addresses >> 2) + number
             writers = self._writers.take(places) + _NOBODY
-            raced = (writers != _NOBODY) & (writers != self._warps)
-            causes = np.where(raced, cause(Reason.RACE, offset), self._causes_at(places)) * mask
+            raced = (writers != _NOBODY) & (writers != self._warps) & mask
+            causes = self._causes_at(places) * mask
+            if raced.any():
+                race = cause(Reason.RACE, offset)
+                self.races[race] = offset, int(self._stores[places[np.argmax(raced)]])
+                causes = np.where(raced, np.uint32(race), causes)
             words.append(Word(bits).tainted(causes if causes.any() else None))
         return words
 
-    def store(self, offsets: Array, words: Sequence[Word], size: int, mask: Mask) -> None:
-        addresses = self._addresses(offsets, size, mask)
+    def store(
+        self, offsets: Array, words: Sequence[Word], size: int, mask: Mask, offset: int
+    ) -> None:
+        addresses = self._checked(offsets, size, mask)
         self._memory.store(addresses, [word.bits() for word in words], size, mask)
         lanes = np.flatnonzero(np.broadcast_to(mask, addresses.shape))
         for number, word in enumerate(words):
@@ -59,6 +68,7 @@ class SharedMemory:
             stored = 0 if causes is None else causes.take(lanes, mode="clip")
             self._causes[places] = stored ^ np.uint32(cause(Reason.SHARED))
             self._writers[places] = self._warps[lanes].astype(np.int32) - _NOBODY
+            self._stores[places] = offset
             self._written.append(places)
         if len(self._written) > 64:
             self._written = [np.unique(np.concatenate(self._written))]
@@ -66,7 +76,7 @@ class SharedMemory:
     def atomic(
         self, operation: str, offsets: Array, values: Array, mask: Mask, expected: Array | None
     ) -> Word:
-        addresses = self._addresses(offsets, 4, mask)
+        addresses = self._checked(offsets, 4, mask)
         mask = np.broadcast_to(mask, addresses.shape)
         causes = self._causes_at(addresses >> 2) * mask
         old = self._memory.atomic(operation, addresses, values, mask, expected)
@@ -79,11 +89,16 @@ class SharedMemory:
             self._writers[places] = 0
         self._written.clear()
 
+    def addresses(self, offsets: Array) -> Array:
+        """Where each lane's offset lies, among all the workgroups' memory."""
+        addresses: Array = self._starts + offsets.astype(np.int64)
+        return addresses
+
     def _causes_at(self, places: Array) -> Array:
         causes: Array = self._causes.take(places) ^ cause(Reason.SHARED)
         return causes
 
-    def _addresses(self, offsets: Array, size: int, mask: Mask) -> Array:
+    def _checked(self, offsets: Array, size: int, mask: Mask) -> Array:
         starts = offsets.astype(np.int64)
         outside = (starts + size > self._size) & mask
         if outside.any() or not self._size:
@@ -93,5 +108,4 @@ class SharedMemory:
                 f"there are {self._size} bytes of shared memory",
                 lane,
             )
-        addresses: Array = self._starts + starts * mask
-        return addresses
+        return self.addresses(starts * mask)

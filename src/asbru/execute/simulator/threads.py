@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cache, cached_property, partial, reduce
 from typing import TypeVar
 
 import numpy as np
@@ -11,9 +11,10 @@ import numpy as np
 from asbru.execute.arrays import EVERY
 from asbru.execute.engine import Batch, ComputeBatch, FragmentBatch, VertexBatch
 from asbru.execute.errors import ExecutionError
-from asbru.execute.simulator.group import UNSET, Group, PendingMessage
+from asbru.execute.simulator.group import UNSET, Access, Group, PendingMessage
+from asbru.execute.simulator.races import AccessLog, Kind, Race, Touch
 from asbru.execute.simulator.shared_memory import SharedMemory
-from asbru.execute.simulator.undefined import Reason, cause, explain
+from asbru.execute.simulator.undefined import Reason, cause, explain, reason_of
 from asbru.execute.simulator.values import ZERO, Array, Causes, Mask, Word
 from asbru.isa.abi import register_range
 from asbru.isa.metadata import Shader
@@ -29,13 +30,20 @@ class Threads:
     """
 
     def __init__(
-        self, batch: Batch, shader: Shader, warp_size: int, name_of: Callable[[int], str]
+        self,
+        batch: Batch,
+        shader: Shader,
+        warp_size: int,
+        name_of: Callable[[int], str],
+        source_of: Callable[[int], str],
     ) -> None:
         self.batch = batch
         self.resources = batch.resources
         self.shader = shader
         self.warp_size = warp_size
         self.name_of = name_of
+        self._source_of = cache(source_of)
+        self._logs: dict[str, AccessLog] = {}
         self.segments: dict[str, int] = {}
         """The global addresses at which shared (wls) and thread-local (tl) memory appear."""
         self.count = self._size = self._stride = batch.count
@@ -66,6 +74,51 @@ class Threads:
         self.stage(ComputeBatch)
         return SharedMemory(
             self.shader.wls_size, self.lanes // self._stride, self.lanes // self.warp_size
+        )
+
+    def log(self, kind: Kind, access: Access, mask: Mask, stored: Sequence[Array] = ()) -> None:
+        """Note the running message's access, if the batch is being checked for races."""
+        space, addresses, size, _ = access
+        if self.batch.races is None or space == "tl":
+            return
+        if space not in self._logs:
+            workgroup, report = None if space == "wls" else self._stride, partial(self._warn, space)
+            self._logs[space] = AccessLog(self.count, self.warp_size, workgroup, report)
+        if space == "wls":
+            addresses = self.shared.addresses(addresses)
+        touch = Touch(kind, self.sending.offset, addresses, size, self.effective(mask), stored)
+        self._logs[space].add(touch)
+
+    def pass_barrier(self) -> None:
+        self.shared.pass_barrier()
+        for log in self._logs.values():
+            log.pass_barrier()
+
+    def finish(self) -> None:
+        for log in self._logs.values():
+            log.finish()
+
+    def _warn(self, space: str, race: Race) -> None:
+        first, second = race.first, race.second
+        if (space, first.kind, second.kind) == ("wls", Kind.STORE, Kind.LOAD):
+            return  # That load gives an undefined value, which is an error if it matters.
+        here, there = self._source_of(first.offset), self._source_of(second.offset)
+        assert self.batch.races is not None
+        self.batch.races.setdefault(
+            (space, *sorted((here, there))),
+            f"data race in {'shared' if space == 'wls' else space} memory: "
+            f"{here} {first.kind.value} in thread {self.thread_in(race.first_lane)} what "
+            f"{there} {second.kind.value} in thread {self.thread_in(race.second_lane)}, "
+            "and no barrier orders them",
+        )
+
+    def _explain(self, number: int) -> str:
+        if reason_of(number) is not Reason.RACE:
+            return explain(number, self.name_of)
+        load, store = map(self._source_of, self.shared.races[number])
+        return (
+            f"data race: {load} loads shared memory that another warp stored in {store}, "
+            "with no barrier between"
         )
 
     def stage(self, kind: type[_Kind]) -> _Kind:
@@ -124,7 +177,7 @@ class Threads:
             relevant = causes * (self.effective() if mask is None else mask)
             if relevant.any():
                 lane = int(np.argmax(relevant != 0))
-                why = explain(int(relevant[lane]), self.name_of)
+                why = self._explain(int(relevant[lane]))
                 raise ExecutionError(f"{what} is undefined: {why}", lane)
 
     def forbid(self, wrong: Mask, message: str, mask: Mask | None = None) -> None:

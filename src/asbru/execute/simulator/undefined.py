@@ -34,7 +34,6 @@ _TEXTS: Final = {
     Reason.SKIPPED: "a texture instruction with skip gives helper lanes no result",
     Reason.PRIVATE: "it comes from thread-local memory that was never stored",
     Reason.SHARED: "it comes from shared memory that was never stored",
-    Reason.RACE: "{place} loads shared memory that another warp stored, with no barrier between",
     Reason.BARYCENTRICS: "{place} retrieves barycentrics that are not stored",
     Reason.PASSTHROUGH: "{place} reads a passthrough that carries no result",
     Reason.LATENCY: "{place} reads r{register} through a port in the tuple after its write",
@@ -51,6 +50,11 @@ def cause(reason: Reason, offset: int = 0, register: int = 0) -> int:
     return reason << 28 | (offset >> 3 & _PLACE_MASK) << 6 | register
 
 
+def reason_of(number: int) -> Reason:
+    return Reason(number >> 28)
+
+
 def explain(number: int, name_of: Callable[[int], str]) -> str:
+    """For every reason but a race, which has two places."""
     place = name_of((number >> 6 & _PLACE_MASK) << 3)
-    return _TEXTS[Reason(number >> 28)].format(place=place, register=number & 63)
+    return _TEXTS[reason_of(number)].format(place=place, register=number & 63)

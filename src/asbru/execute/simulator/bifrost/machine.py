@@ -102,6 +102,11 @@ class _Clauses(Code):
             raise ExecutionError(f"no clause starts at the target, {address:#x}")
         return offset if address else None
 
+    def message_step(self, offset: int) -> tuple[int, int]:
+        before = sum(len(clause.tuples) for clause in self._program if clause.offset < offset)
+        adds = enumerate(pair.add for pair in self._clauses[offset].tuples)
+        return before + next((index for index, add in adds if add and add.spec.message), 0), 1
+
     def name_of(self, offset: int) -> str:
         return label_at(offset)
 

@@ -6,6 +6,7 @@ In a conversion descriptor for an image, the bits that would hold a swizzle numb
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Final
 
 import numpy as np
@@ -15,6 +16,7 @@ from asbru.execute.engine import VertexBatch
 from asbru.execute.errors import ExecutionError
 from asbru.execute.resources.memory import NOWHERE
 from asbru.execute.resources.textures import TEXEL_BYTES, Image, axis_count
+from asbru.execute.simulator import races
 from asbru.execute.simulator.alu.variant import UnknownBehaviourError
 from asbru.execute.simulator.group import Access
 from asbru.execute.simulator.messages.memory import address_words
@@ -81,7 +83,8 @@ def access_image(
         texel.append(z(image))
         addresses = image.addresses(*texel)
         if descriptor is None:
-            start_access(threads, texel_access(addresses, lanes, False))
+            start_access(threads, texels := texel_access(addresses, lanes, False))
+            threads.log(races.Kind.LOAD, texels._replace(size=4), lanes)
             return _converted(site, image.load(*texel), image.kind)
         return [
             *address_words(addresses),
@@ -108,11 +111,14 @@ def store_texel(
     threads: Threads, site: Site, descriptor: int, addresses: Array, values: list[Word], lanes: Mask
 ) -> None:
     bits = [value.bits() for value in values]
-    start_access(threads, texel_access(addresses, lanes, True))
+    start_access(threads, texels := texel_access(addresses, lanes, True))
     if descriptor >> 12 & 0xFF == IMAGE_FORMAT:
         image = _image(threads, descriptor & 0xFFF)
         threads.require(causes_of(*values[: channel_count(image.format)]), "the texel", lanes)
         image.store_at(addresses, bits, lanes)
+        # Texels are touched whole, so one word with a digest of the channels stands for each.
+        digest = reduce(lambda a, b: a * np.uint32(31) + b, bits[: channel_count(image.format)])
+        threads.log(races.Kind.STORE, texels._replace(size=4), lanes, [digest])
     else:
         stored = plain_format(descriptor)
         threads.require(causes_of(*values), "the value stored", lanes)

@@ -13,6 +13,7 @@ from asbru.execute.simulator.alu.variant import UnknownBehaviourError
 from asbru.execute.simulator.group import Access
 from asbru.execute.simulator.messages.private import load_private, store_private
 from asbru.execute.simulator.messages.site import Site, tainted
+from asbru.execute.simulator.races import Kind
 from asbru.execute.simulator.scoreboard import start_access
 from asbru.execute.simulator.threads import Threads
 from asbru.execute.simulator.values import (
@@ -77,6 +78,18 @@ def locate(
 
 
 def load(threads: Threads, site: Site, access: Access, mask: Mask) -> list[Word]:
+    words = _read(threads, site, access, mask)
+    threads.log(Kind.LOAD, access, mask)
+    return words
+
+
+def store(threads: Threads, access: Access, words: Sequence[Word], mask: Mask) -> None:
+    _write(threads, access, words, mask)
+    if access.space != "tl":
+        threads.log(Kind.STORE, access, mask, [word.bits() for word in words])
+
+
+def _read(threads: Threads, site: Site, access: Access, mask: Mask) -> list[Word]:
     space, addresses, size, _ = access
     if space == "tl":
         return load_private(threads, addresses, size, mask)
@@ -90,12 +103,12 @@ def load(threads: Threads, site: Site, access: Access, mask: Mask) -> list[Word]
     return [Word(bits) for bits in loaded]
 
 
-def store(threads: Threads, access: Access, words: Sequence[Word], mask: Mask) -> None:
+def _write(threads: Threads, access: Access, words: Sequence[Word], mask: Mask) -> None:
     space, addresses, size, _ = access
     if space == "tl":
         store_private(threads, addresses, words, size, mask)
     elif space == "wls":
-        threads.shared.store(addresses, words, size, mask)
+        threads.shared.store(addresses, words, size, mask, threads.sending.offset)
     else:
         for number, word in enumerate(words):
             causes = word.causes() if size - 4 * number > 2 else word.half_causes(0)
@@ -142,6 +155,7 @@ def atomic(
     wanted = None if expected is None else expected.bits()
     if access.space == "tl":
         raise UnknownBehaviourError("an atomic on thread-local memory")
+    threads.log(Kind.ATOMIC if expected is None else Kind.SWAP, access, mask)
     if access.space == "wls":
         return threads.shared.atomic(operation, access.addresses, value.bits(), mask, wanted)
     memory = threads.resources.memory
@@ -160,17 +174,18 @@ def atomic_wide(
     threads.require(causes_of(*new, *expected), "the atomic's operand")
     waiting = np.broadcast_to(threads.effective(), threads.count).copy()
     addresses = np.broadcast_to(access.addresses, threads.count)
+    threads.log(Kind.SWAP if expected else Kind.ATOMIC, access, threads.group.mask)
     old = new
     while waiting.any():
         lanes, turn = np.flatnonzero(waiting), np.zeros(threads.count, np.bool_)
         turn[lanes[np.unique(addresses[lanes], return_index=True)[1]]] = True
-        found = [Word(word.bits()) for word in load(threads, site, access, turn)]
+        found = [Word(word.bits()) for word in _read(threads, site, access, turn)]
         old = [word.where(turn, earlier) for word, earlier in zip(found, old, strict=True)]
         waiting &= ~turn
         for word, wanted in zip(found, expected, strict=False):
             turn &= word.bits() == wanted.bits()
         if turn.any():
-            store(threads, access, _updated(operation, found, new), turn)
+            _write(threads, access, _updated(operation, found, new), turn)
     return old
 
 

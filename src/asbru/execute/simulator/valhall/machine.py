@@ -125,6 +125,9 @@ class _Program(Code):
             raise ExecutionError(f"no instruction lies at the target, {address:#x}")
         return offset
 
+    def message_step(self, offset: int) -> tuple[int, int]:
+        return (offset - self.part.offset) // WORD_BYTES, 0
+
     def name_of(self, offset: int) -> str:
         part = "" if self.part.name == "main" else f" of the {self.part.name} program"
         return f"instruction {(offset - self.part.offset) // WORD_BYTES}{part}"
