@@ -7,6 +7,7 @@ import contextlib
 import functools
 import json
 import re
+import runpy
 import subprocess
 import tempfile
 import zlib
@@ -23,6 +24,7 @@ from parser_fuzzing import mutations
 ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = sorted((ROOT / "tests/execute/pipeline/scripts").glob("*.shader_test"))
 DEMO = ROOT / "examples/demo.shader_test"
+SUM = ROOT / "examples/sum.asm"
 PUNCTUATION = [*'()[]{},;?:=-*/%!.#"\\\n', "+=", "++", "<<", "==", "&&", "##"]
 
 
@@ -86,9 +88,10 @@ class Glsl(Target):
 
     def seeds(self, more: list[Path]) -> Iterator[bytes]:
         from asbru.frontend.builtins.library import FAMILIES
-        from asbru.frontend.glsl.language.keywords import QUALIFIER_FEATURES, TYPE_NAMES
+        from asbru.frontend.glsl.language.keywords import TYPE_NAMES
+        from asbru.frontend.glsl.language.qualifiers import QUALIFIERS
 
-        self.vocabularies = [PUNCTUATION, *map(list, (TYPE_NAMES, QUALIFIER_FEATURES, FAMILIES))]
+        self.vocabularies = [PUNCTUATION, *map(list, (TYPE_NAMES, QUALIFIERS, FAMILIES))]
         texts = [f"{path.suffix[1:]}\n{path.read_text()}" for path in more]
         for path in sorted((ROOT / "tests/glsl").rglob("*.txt")):
             for case in path.read_text().split("=== ")[1:]:
@@ -143,23 +146,69 @@ class NirText(Target):
         compile_some("fuzzed.nir", data)
 
 
-class Assembly(Target):
-    watched: ClassVar = ["asbru.isa"]
+class MesaNir(Target):
+    watched: ClassVar = ["asbru.frontend.mesa"]
 
     def seeds(self, more: list[Path]) -> Iterator[bytes]:
-        manual = (ROOT / "docs/assembly.md").read_text()
-        texts = [(ROOT / "examples/sum.asm").read_text(), *manual.split("```")[1::2]]
-        texts += [asbru.disassemble(asbru.compile(path)) for path in [*SCRIPTS, *more]]
+        samples = runpy.run_path(str(ROOT / "tests/mesa_support.py"))
+        texts = [samples["tint_shader"]().encode(), samples["vertex_shader"]().encode()]
+        yield from self.learn_words([*texts, *(path.read_bytes() for path in more)])
+
+    def feed(self, data: bytes) -> None:
+        compile_some("fuzzed.nir", data)
+
+
+class MachineIr(Target):
+    """An input's first line is its GPU. What is read must print as text that reads back."""
+
+    watched: ClassVar = ["asbru.backend.mir"]
+
+    def seeds(self, more: list[Path]) -> Iterator[bytes]:
+        programs = re.compile(r"^(?:mir 1\n)?program .*?(?=^//|\Z)", re.MULTILINE | re.DOTALL)
+        texts = [
+            f"{path.parent.name}\n{program}"
+            for path in [*sorted((ROOT / "tests/backend/golden").rglob("*.txt")), *more]
+            for program in programs.findall(path.read_text())
+        ]
         yield from self.learn_words([text.encode() for text in texts])
 
     def feed(self, data: bytes) -> None:
-        asbru.disassemble(asbru.assemble(data.decode(errors="replace")))
+        from asbru.backend.standalone import run_on_text
+
+        core, _, text = data.decode(errors="replace").partition("\n")
+        gpu = asbru.Options(core="g57" if core == "g57" else "g52").gpu
+        printed = run_on_text(text, "fuzzed.mir", gpu, [])
+        try:
+            run_on_text(printed, "printed.mir", gpu, [])
+        except asbru.SourceError as error:
+            raise AssertionError(error) from None
+
+
+class Assembly(Target):
+    watched: ClassVar = ["asbru.isa"]
+    core, manual = "g52", "docs/assembly.md"
+
+    def seeds(self, more: list[Path]) -> Iterator[bytes]:
+        options = asbru.Options(core=self.core)
+        texts = (ROOT / self.manual).read_text().split("```")[1::2]
+        texts = [text.partition("\n")[2] for text in texts]
+        texts += [SUM.read_text()] * (self.core == "g52")
+        texts += [asbru.disassemble(asbru.compile(path, options)) for path in [*SCRIPTS, *more]]
+        yield from self.learn_words([text.encode() for text in texts])
+
+    def feed(self, data: bytes) -> None:
+        asbru.disassemble(asbru.assemble(data.decode(errors="replace"), self.core))
+
+
+class ValhallAssembly(Assembly):
+    core, manual = "g57", "docs/valhall.md"
 
 
 class Binaries(Target):
     """Containers, whose checksum is mended, and bare code. Both are listed and simulated."""
 
     watched: ClassVar = ["asbru.isa", "asbru.execute.simulator"]
+    core = "g52"
 
     def __init__(self) -> None:
         shrink_limits()
@@ -167,8 +216,9 @@ class Binaries(Target):
     def seeds(self, more: list[Path]) -> Iterator[bytes]:
         from asbru.isa.binary import save_program
 
-        programs = [asbru.assemble((ROOT / "examples/sum.asm").read_text())]
-        programs += [asbru.compile(path, asbru.Options(pilot=True)) for path in [*SCRIPTS, *more]]
+        options = asbru.Options(core=self.core, pilot=True, debug=True)
+        programs = [asbru.assemble(SUM.read_text())] * (self.core == "g52")
+        programs += [asbru.compile(path, options) for path in [*SCRIPTS, *more]]
         for program in programs:
             yield save_program(program)
             yield from (shader.machine_code() for shader in program.shaders)
@@ -195,7 +245,8 @@ class Binaries(Target):
 
         if is_container(data):
             data = data[:12] + zlib.crc32(data[16:]).to_bytes(4, "little") + data[16:]
-        text = "\n".join(list_binary(data, "fuzzed", asbru.Options().gpu, check=True).lines)
+        gpu = asbru.Options(core=self.core).gpu
+        text = "\n".join(list_binary(data, "fuzzed", gpu, check=True).lines)
         if not is_container(data):
             program = asbru.assemble(text)
             assert program.shaders[0].machine_code() == data
@@ -221,6 +272,10 @@ class Binaries(Target):
             except ValueError:  # how `bind` says that the code wants other arguments
                 return
             launch.run()
+
+
+class ValhallBinaries(Binaries):
+    core = "g57"
 
 
 class Scripts(Target):
@@ -294,8 +349,12 @@ TARGETS: dict[str, type[Target]] = {
     "glsl": Glsl,
     "spirv": Spirv,
     "nir": NirText,
+    "mesa-nir": MesaNir,
+    "mir": MachineIr,
     "assembly": Assembly,
+    "valhall-assembly": ValhallAssembly,
     "binaries": Binaries,
+    "valhall-binaries": ValhallBinaries,
     "scripts": Scripts,
     "scenes": Scenes,
 }

@@ -109,7 +109,7 @@ FAULTS = {
     "no barrier": (
         SHARED + "LOAD.i32.wls 0, 0, @r0" + STORE_R0,
         8,
-        "clause_2 loads shared memory that another warp stored in clause_0, with no barrier between",
+        "clause_2 loads shared memory that another warp stored in clause_0, with no barrier",
     ),
     "endless loop": (
         IN_THREAD_5.format("again:\nJUMP again"),

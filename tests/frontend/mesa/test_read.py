@@ -240,3 +240,8 @@ def test_a_sample_of_real_shaders_compiles(shared):
         programs = [json.loads(line) for line in lines][::15]
     for shader in (shader for program in programs for shader in program["shaders"]):
         assert compiled(shader["backend_nir"], level=1).shaders[0].stage == shader["stage"]
+
+
+def test_a_constant_wider_than_its_type_is_refused():
+    with pytest.raises(SourceError, match="does not fit in 16 bits"):
+        read(dump("fragment", "16 %1 = load_const (0x3f800000)"))

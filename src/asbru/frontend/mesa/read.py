@@ -193,6 +193,8 @@ class _Reader:
             # The bits come first. What follows `=` is the same value in other notations.
             words = _PATTERN.findall(operands.partition("=")[0])
             patterns = [int(word == "true") if word.isalpha() else int(word, 16) for word in words]
+            if any(pattern >> bits for pattern in patterns):
+                raise self._error(f"the constant does not fit in {bits} bits")
             return b.constant(patterns, bits)
         if op == "undefined":
             return b.undef(components, bits)
