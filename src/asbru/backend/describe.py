@@ -6,15 +6,8 @@ from asbru.backend.contract import halves_in_place
 from asbru.backend.job import Encoded, Job, VaryingUse
 from asbru.backend.lower.push import PushLayout
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    UNIFORM,
-    Instr,
-    Value,
-)
-from asbru.backend.mir.pool import (
-    BLEND_DESCRIPTOR,
-    OperandPool,
-)
+from asbru.backend.mir.ir import UNIFORM, Instr, Value
+from asbru.backend.mir.pool import BLEND_DESCRIPTOR, OperandPool
 from asbru.backend.select.outputs import blend_type, stored_components
 from asbru.isa import abi, metadata
 from asbru.source import limits, slots

@@ -9,9 +9,7 @@ from asbru.backend.contract import ARM, PANFROST
 from asbru.backend.job import Job
 from asbru.backend.mir.cfg import count_uses
 from asbru.backend.mir.parser import parse_program
-from asbru.backend.mir.pool import (
-    OperandPool,
-)
+from asbru.backend.mir.pool import OperandPool
 from asbru.backend.mir.printer import format_program
 from asbru.backend.mir.validate import problems_in
 from asbru.backend.pipeline import LEAVE_SSA, Step, run_steps

@@ -8,13 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    REGISTER,
-    Block,
-    Instr,
-    Program,
-    Value,
-)
+from asbru.backend.mir.ir import REGISTER, Block, Instr, Program, Value
 
 if TYPE_CHECKING:
     from asbru.backend.job import Job

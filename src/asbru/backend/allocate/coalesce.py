@@ -14,14 +14,7 @@ from typing import Final
 from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    REGISTER,
-    Block,
-    Group,
-    Instr,
-    Program,
-    Value,
-)
+from asbru.backend.mir.ir import REGISTER, Block, Group, Instr, Program, Value
 from asbru.backend.mir.liveness import find_liveness
 
 _LOW_REGISTERS: Final = 16  # A group that is fixed to a register must lie within r0-r15.

@@ -9,11 +9,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.backend import tuning
-from asbru.backend.mir.ir import (
-    Group,
-    Program,
-    Value,
-)
+from asbru.backend.mir.ir import Group, Program, Value
 from asbru.isa import abi
 
 # In the order in which lone values take them, which leaves the low ones whole for vectors.

@@ -9,15 +9,7 @@ from __future__ import annotations
 
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    REGISTER,
-    Instr,
-    Program,
-    Source,
-    Value,
-    group_values,
-    move,
-)
+from asbru.backend.mir.ir import REGISTER, Instr, Program, Source, Value, group_values, move
 from asbru.isa import abi
 
 

@@ -14,20 +14,9 @@ from asbru.backend import tuning
 from asbru.backend.allocate.coalesce import coalesce
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    REGISTER,
-    Block,
-    Instr,
-    Program,
-    Source,
-    Value,
-    load_words,
-    move,
-)
+from asbru.backend.mir.ir import REGISTER, Block, Instr, Program, Source, Value, load_words, move
 from asbru.backend.mir.liveness import find_liveness, peak_pressure, pressures
-from asbru.backend.mir.pool import (
-    OperandPool,
-)
+from asbru.backend.mir.pool import OperandPool
 from asbru.isa import abi
 
 

@@ -14,20 +14,8 @@ from asbru.backend.bifrost import ops as bifrost
 from asbru.backend.bifrost.encodings import encodings
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    CONSTANT,
-    IGNORED,
-    NO_MODIFIERS,
-    REGISTER,
-    Instr,
-    Source,
-    Value,
-)
-from asbru.backend.mir.pool import (
-    ALL_ONES,
-    SIGN,
-    OperandPool,
-)
+from asbru.backend.mir.ir import CONSTANT, IGNORED, NO_MODIFIERS, REGISTER, Instr, Source, Value
+from asbru.backend.mir.pool import ALL_ONES, SIGN, OperandPool
 from asbru.isa.bifrost.encoding.selectors import has_free_zero
 from asbru.isa.bifrost.encoding.table import Spec
 

@@ -10,11 +10,7 @@ from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import link_blocks
-from asbru.backend.mir.ir import (
-    Block,
-    Instr,
-    Program,
-)
+from asbru.backend.mir.ir import Block, Instr, Program
 
 
 def lay_out(program: Program, job: Job) -> None:

@@ -22,9 +22,7 @@ from asbru.backend.mir.ir import (
     Value,
     load_words,
 )
-from asbru.backend.mir.pool import (
-    OperandPool,
-)
+from asbru.backend.mir.pool import OperandPool
 from asbru.isa.abi import PUSH_WORDS
 
 

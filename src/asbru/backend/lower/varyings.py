@@ -7,10 +7,7 @@ from __future__ import annotations
 
 from asbru.backend.job import Job, VaryingUse
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Instr,
-    Program,
-)
+from asbru.backend.mir.ir import Instr, Program
 
 
 def number_varyings(program: Program, job: Job, first: list[Instr]) -> None:

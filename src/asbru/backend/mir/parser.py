@@ -6,21 +6,9 @@ import re
 from typing import Final
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    LANES,
-    REGISTER,
-    Block,
-    Group,
-    Instr,
-    Program,
-    Source,
-    Value,
-)
+from asbru.backend.mir.ir import LANES, REGISTER, Block, Group, Instr, Program, Source, Value
 from asbru.backend.mir.ops import OpTable
-from asbru.backend.mir.pool import (
-    SPECIALS,
-    OperandPool,
-)
+from asbru.backend.mir.pool import SPECIALS, OperandPool
 from asbru.backend.mir.printer import FLAGS, SPACES, VERSION
 from asbru.isa import abi
 from asbru.source.diagnostics import Position, SourceError, SourceFile

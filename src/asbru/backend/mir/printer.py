@@ -19,9 +19,7 @@ from asbru.backend.mir.ir import (
     Source,
     Value,
 )
-from asbru.backend.mir.pool import (
-    SPECIALS,
-)
+from asbru.backend.mir.pool import SPECIALS
 from asbru.nir.floats import from_bits, to_bits
 
 VERSION: Final = 1

@@ -4,13 +4,7 @@ from __future__ import annotations
 
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import count_uses, dominates, link_blocks
-from asbru.backend.mir.ir import (
-    REGISTER,
-    Block,
-    Instr,
-    Program,
-    Value,
-)
+from asbru.backend.mir.ir import REGISTER, Block, Instr, Program, Value
 from asbru.backend.target import Target
 from asbru.source.diagnostics import NOWHERE, Diagnostic
 

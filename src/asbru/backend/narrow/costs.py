@@ -12,26 +12,16 @@ from typing import Final
 from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    CONSTANT,
-    HALF,
-    REGISTER,
-    UNIFORM,
-    Block,
-    Instr,
-    Value,
-)
-from asbru.backend.narrow.explicit import is_packing
-from asbru.backend.narrow.pairing import (
+from asbru.backend.mir.ir import CONSTANT, HALF, REGISTER, UNIFORM, Block, Instr, Value
+from asbru.backend.narrow.eligible import (
     ONE_LANE,
-    Conversion,
-    Pairing,
-    Unit,
     data_operands,
     is_data_operand,
     is_load,
     is_one_word,
 )
+from asbru.backend.narrow.explicit import is_packing
+from asbru.backend.narrow.pairing import Conversion, Pairing, Unit
 
 # How two values come to be the halves of one register.
 CONSTANTS: Final = 0  # embedded together

@@ -16,29 +16,13 @@ from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.dependences import restore_order
-from asbru.backend.mir.ir import (
-    CONSTANT,
-    HALF,
-    Block,
-    Instr,
-    Program,
-    Source,
-    Value,
-)
+from asbru.backend.mir.ir import CONSTANT, HALF, Block, Instr, Program, Source, Value
 from asbru.backend.mir.ops import Op
-from asbru.backend.mir.pool import (
-    SIGN,
-)
+from asbru.backend.mir.pool import SIGN
 from asbru.backend.narrow import costs
 from asbru.backend.narrow.costs import Widths, lane_operands, operand_block
-from asbru.backend.narrow.pairing import (
-    ONE_LANE,
-    Pairing,
-    Unit,
-    data_operands,
-    is_load,
-    shared_modifiers,
-)
+from asbru.backend.narrow.eligible import ONE_LANE, data_operands, is_load
+from asbru.backend.narrow.pairing import Pairing, Unit, shared_modifiers
 from asbru.backend.optimise.dead_code import remove_dead_code
 from asbru.nir.floats import from_bits, to_bits
 

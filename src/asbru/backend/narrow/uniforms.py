@@ -11,14 +11,7 @@ from typing import TYPE_CHECKING
 
 from asbru.backend.contract import halves_in_place
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    HALF,
-    Block,
-    Instr,
-    Program,
-    Source,
-    Value,
-)
+from asbru.backend.mir.ir import HALF, Block, Instr, Program, Source, Value
 from asbru.nir import ir, op, walk
 from asbru.nir import ops as nir_ops
 from asbru.source.interface import ProgramInterface, Uniform

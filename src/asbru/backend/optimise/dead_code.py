@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import count_uses
-from asbru.backend.mir.ir import (
-    Instr,
-    Program,
-)
+from asbru.backend.mir.ir import Instr, Program
 
 
 def remove_dead_code(program: Program) -> None:

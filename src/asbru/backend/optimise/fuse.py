@@ -17,18 +17,9 @@ from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import find_users
-from asbru.backend.mir.ir import (
-    NO_MODIFIERS,
-    Instr,
-    Program,
-    Source,
-)
+from asbru.backend.mir.ir import NO_MODIFIERS, Instr, Program, Source
 from asbru.backend.mir.ops import Op
-from asbru.backend.mir.pool import (
-    ALL_ONES,
-    ONE,
-    SIGN,
-)
+from asbru.backend.mir.pool import ALL_ONES, ONE, SIGN
 from asbru.backend.optimise.dead_code import remove_dead_code
 from asbru.backend.select.functions import EXP2_SCALE
 from asbru.nir.floats import from_bits, to_bits

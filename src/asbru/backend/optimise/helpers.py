@@ -8,10 +8,7 @@ address depends on its result. Needs SSA form.
 from __future__ import annotations
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Instr,
-    Program,
-)
+from asbru.backend.mir.ir import Instr, Program
 
 
 def skip_helper_lanes(program: Program) -> None:

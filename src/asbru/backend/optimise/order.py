@@ -19,13 +19,7 @@ from asbru.backend import tuning
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import common_dominator, count_uses, find_users
 from asbru.backend.mir.dependences import dependences
-from asbru.backend.mir.ir import (
-    REGISTER,
-    Block,
-    Instr,
-    Program,
-    Value,
-)
+from asbru.backend.mir.ir import REGISTER, Block, Instr, Program, Value
 from asbru.backend.mir.liveness import find_liveness, pressures
 
 

@@ -11,16 +11,7 @@ from __future__ import annotations
 from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    CONSTANT,
-    HALF_PAIR,
-    UNIFORM,
-    Block,
-    Instr,
-    Program,
-    Source,
-    Value,
-)
+from asbru.backend.mir.ir import CONSTANT, HALF_PAIR, UNIFORM, Block, Instr, Program, Source, Value
 from asbru.backend.optimise.dead_code import remove_dead_code
 from asbru.backend.select.emitter import Emitter
 from asbru.backend.select.memory import offset_address, store

@@ -5,12 +5,7 @@ from __future__ import annotations
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import link_blocks
-from asbru.backend.mir.ir import (
-    Block,
-    Instr,
-    Program,
-    Source,
-)
+from asbru.backend.mir.ir import Block, Instr, Program, Source
 from asbru.backend.select.alu import select_alu
 from asbru.backend.select.emitter import Emitter, lane_of
 from asbru.backend.select.intrinsics import is_memory_barrier, select_intrinsic

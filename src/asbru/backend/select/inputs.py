@@ -5,14 +5,9 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Instr,
-    Source,
-)
+from asbru.backend.mir.ir import Instr, Source
 from asbru.backend.mir.ops import Op
-from asbru.backend.mir.pool import (
-    LANE_ID,
-)
+from asbru.backend.mir.pool import LANE_ID
 from asbru.backend.select.emitter import IS_EQUAL, Emitter, results_of
 from asbru.backend.select.memory import constant_words, offset_address
 from asbru.backend.select.outputs import register_format

@@ -5,9 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Source,
-)
+from asbru.backend.mir.ir import Source
 from asbru.backend.select import inputs, memory
 from asbru.backend.select.emitter import Emitter, results_of
 from asbru.backend.select.functions import read_lane

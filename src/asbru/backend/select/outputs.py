@@ -5,15 +5,9 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Instr,
-    Source,
-)
+from asbru.backend.mir.ir import Instr, Source
 from asbru.backend.mir.ops import Op
-from asbru.backend.mir.pool import (
-    BLEND_DESCRIPTOR,
-    ONE,
-)
+from asbru.backend.mir.pool import BLEND_DESCRIPTOR, ONE
 from asbru.backend.select.emitter import Emitter
 from asbru.backend.select.functions import reciprocal
 from asbru.isa import abi

@@ -11,14 +11,8 @@ from __future__ import annotations
 from functools import cache
 from typing import Final
 
-from asbru.backend.mir.ir import (
-    Source,
-)
-from asbru.backend.mir.pool import (
-    ALL_ONES,
-    SIGN,
-    OperandPool,
-)
+from asbru.backend.mir.ir import Source
+from asbru.backend.mir.pool import ALL_ONES, SIGN, OperandPool
 from asbru.isa.valhall.fau import CONSTANTS
 from asbru.nir.floats import from_bits, to_bits
 

@@ -6,9 +6,7 @@ from functools import cache
 from typing import Final
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Source,
-)
+from asbru.backend.mir.ir import Source
 from asbru.backend.mir.ops import Op
 from asbru.backend.valhall import ops as valhall
 from asbru.backend.valhall.constants import (

@@ -6,14 +6,9 @@ from typing import Final
 
 from asbru.backend import pipeline
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Instr,
-    Source,
-)
+from asbru.backend.mir.ir import Instr, Source
 from asbru.backend.mir.ops import Op
-from asbru.backend.mir.pool import (
-    OperandPool,
-)
+from asbru.backend.mir.pool import OperandPool
 from asbru.backend.pipeline import Step
 from asbru.backend.select.emitter import Emitter
 from asbru.backend.select.textures import Sample

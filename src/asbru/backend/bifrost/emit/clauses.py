@@ -5,11 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.backend.bifrost.placements import is_free_zero
-from asbru.backend.bifrost.schedule.clauses import (
-    ScheduledBlock,
-    ScheduledTuple,
-    Slot,
-)
+from asbru.backend.bifrost.schedule.clauses import ScheduledBlock, ScheduledTuple, Slot
 from asbru.backend.lower.push import PushLayout
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import CONSTANT, IGNORED, LATE, REGISTER, Block, Instr, Value

@@ -15,10 +15,7 @@ from asbru.backend.bifrost.schedule.clauses import ScheduledBlock
 from asbru.backend.job import Allocated, Encoded, Job
 from asbru.backend.lower.push import PushLayout
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Instr,
-    Program,
-)
+from asbru.backend.mir.ir import Instr, Program
 from asbru.isa import metadata
 from asbru.isa.bifrost.encoding.pack import pack_program
 from asbru.isa.bifrost.statistics import part_statistics

@@ -17,15 +17,8 @@ from asbru.backend.job import Job
 from asbru.backend.lower.varyings import number_varyings
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import count_uses, find_users
-from asbru.backend.mir.ir import (
-    Instr,
-    Program,
-    Source,
-    move,
-)
-from asbru.backend.mir.pool import (
-    OperandPool,
-)
+from asbru.backend.mir.ir import Instr, Program, Source, move
+from asbru.backend.mir.pool import OperandPool
 from asbru.backend.optimise.dead_code import remove_dead_code
 from asbru.isa.bifrost.texture_descriptor import PlainSample, TexelResult, encode_dual
 

@@ -14,16 +14,7 @@ from asbru.backend import tuning
 from asbru.backend.bifrost.placements import Placements, placements_of
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    IGNORED,
-    LATE,
-    REGISTER,
-    Instr,
-    Program,
-    Source,
-    Value,
-    move,
-)
+from asbru.backend.mir.ir import IGNORED, LATE, REGISTER, Instr, Program, Source, Value, move
 from asbru.backend.mir.pool import SIGN
 
 

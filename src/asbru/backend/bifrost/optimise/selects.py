@@ -12,11 +12,7 @@ from asbru.backend.bifrost.placements import FMA_ONLY, unit_loads
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import find_users
-from asbru.backend.mir.ir import (
-    REGISTER,
-    Instr,
-    Program,
-)
+from asbru.backend.mir.ir import REGISTER, Instr, Program
 from asbru.backend.optimise.dead_code import remove_dead_code
 
 

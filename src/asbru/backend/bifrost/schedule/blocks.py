@@ -15,10 +15,7 @@ from asbru.backend.bifrost.schedule.search import Search
 from asbru.backend.bifrost.schedule.state import State
 from asbru.backend.job import Job
 from asbru.backend.lower.push import PushList
-from asbru.backend.mir.ir import (
-    REGISTER,
-    Program,
-)
+from asbru.backend.mir.ir import REGISTER, Program
 from asbru.backend.strategy import Strategy
 from asbru.isa.bifrost.encoding.quadwords import MAX_TUPLES
 from asbru.isa.bifrost.program import T0, T1, T

@@ -11,10 +11,7 @@ from asbru.backend.bifrost.emit.parts import BifrostPart
 from asbru.backend.bifrost.schedule.blocks import Scheduler
 from asbru.backend.bifrost.schedule.clauses import ScheduledBlock
 from asbru.backend.job import Job, OutOfRegisters
-from asbru.backend.mir.ir import (
-    REGISTER,
-    Program,
-)
+from asbru.backend.mir.ir import REGISTER, Program
 from asbru.backend.mir.liveness import find_liveness, peak_pressure
 from asbru.isa import abi
 

@@ -11,11 +11,7 @@ from typing import Final
 
 from asbru.backend.allocate.colour import register_mask
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Block,
-    Instr,
-    Program,
-)
+from asbru.backend.mir.ir import Block, Instr, Program
 from asbru.isa import abi
 from asbru.isa.valhall import flow
 from asbru.isa.valhall import instruction as isa

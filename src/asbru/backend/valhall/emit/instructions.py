@@ -7,20 +7,8 @@ from typing import Final
 from asbru.backend.job import Job
 from asbru.backend.lower.push import PushLayout, is_pushed
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    CONSTANT,
-    IGNORED,
-    REGISTER,
-    SPECIAL,
-    Instr,
-    Source,
-    Value,
-    move,
-)
-from asbru.backend.mir.pool import (
-    BLEND_DESCRIPTOR,
-    SPECIALS,
-)
+from asbru.backend.mir.ir import CONSTANT, IGNORED, REGISTER, SPECIAL, Instr, Source, Value, move
+from asbru.backend.mir.pool import BLEND_DESCRIPTOR, SPECIALS
 from asbru.backend.select.outputs import blend_type
 from asbru.backend.valhall import ops as valhall
 from asbru.backend.valhall.forms import modifier_words, spelling_of, swizzle_for

@@ -6,12 +6,7 @@ from asbru.backend.allocate.colour import Lifetimes, colour, register_mask
 from asbru.backend.job import Allocated, Encoded, Job, OutOfRegisters
 from asbru.backend.lower.push import PushLayout
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    REGISTER,
-    Block,
-    Instr,
-    Program,
-)
+from asbru.backend.mir.ir import REGISTER, Block, Instr, Program
 from asbru.backend.mir.liveness import find_liveness
 from asbru.backend.valhall import ops as valhall
 from asbru.backend.valhall.emit.flow import Line, add_waits, end_helpers, mark_last_uses

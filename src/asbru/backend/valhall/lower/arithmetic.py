@@ -11,9 +11,7 @@ from __future__ import annotations
 
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Program,
-)
+from asbru.backend.mir.ir import Program
 from asbru.backend.valhall import ops as valhall
 
 

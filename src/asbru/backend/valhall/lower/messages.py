@@ -15,16 +15,8 @@ from asbru.backend.job import Job
 from asbru.backend.lower.varyings import number_varyings
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import count_uses
-from asbru.backend.mir.ir import (
-    Block,
-    Instr,
-    Program,
-    Source,
-    group_values,
-)
-from asbru.backend.mir.pool import (
-    OperandPool,
-)
+from asbru.backend.mir.ir import Block, Instr, Program, Source, group_values
+from asbru.backend.mir.pool import OperandPool
 from asbru.backend.optimise.dead_code import remove_dead_code
 from asbru.backend.valhall import ops as valhall
 from asbru.isa.valhall import abi as tables

@@ -16,20 +16,9 @@ from typing import Final
 from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    CONSTANT,
-    IGNORED,
-    REGISTER,
-    SPECIAL,
-    Instr,
-    Program,
-    Source,
-    Value,
-)
+from asbru.backend.mir.ir import CONSTANT, IGNORED, REGISTER, SPECIAL, Instr, Program, Source, Value
 from asbru.backend.mir.liveness import find_liveness
-from asbru.backend.mir.pool import (
-    ALL_ONES,
-)
+from asbru.backend.mir.pool import ALL_ONES
 from asbru.backend.valhall import ops as valhall
 from asbru.backend.valhall.constants import FLOAT, PLAIN, WORD, Reading
 from asbru.backend.valhall.forms import spelling_of

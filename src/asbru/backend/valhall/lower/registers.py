@@ -8,19 +8,9 @@ from __future__ import annotations
 
 from asbru.backend import tuning
 from asbru.backend.mir.cfg import dominates
-from asbru.backend.mir.ir import (
-    Block,
-    Instr,
-    Program,
-    Source,
-    Value,
-    group_values,
-    move,
-)
+from asbru.backend.mir.ir import Block, Instr, Program, Source, Value, group_values, move
 from asbru.backend.mir.liveness import pressures
-from asbru.backend.mir.pool import (
-    OperandPool,
-)
+from asbru.backend.mir.pool import OperandPool
 from asbru.backend.valhall.constants import Reading
 from asbru.isa import abi
 from asbru.source.diagnostics import NOWHERE

@@ -15,17 +15,8 @@ from typing import Final
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import count_uses, find_users
-from asbru.backend.mir.ir import (
-    CONSTANT,
-    REGISTER,
-    Instr,
-    Program,
-    Source,
-    Value,
-)
-from asbru.backend.mir.pool import (
-    OperandPool,
-)
+from asbru.backend.mir.ir import CONSTANT, REGISTER, Instr, Program, Source, Value
+from asbru.backend.mir.pool import OperandPool
 from asbru.backend.optimise.dead_code import remove_dead_code
 from asbru.backend.select.emitter import mask_if
 from asbru.backend.valhall import ops as valhall

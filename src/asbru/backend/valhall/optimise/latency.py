@@ -13,10 +13,7 @@ from __future__ import annotations
 from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Instr,
-    Program,
-)
+from asbru.backend.mir.ir import Instr, Program
 from asbru.backend.mir.liveness import find_liveness, pressures
 from asbru.backend.valhall.lower.registers import spare_limit
 

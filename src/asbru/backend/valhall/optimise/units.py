@@ -11,13 +11,8 @@ from typing import Final
 
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Program,
-)
-from asbru.backend.mir.pool import (
-    ALL_ONES,
-    SIGN,
-)
+from asbru.backend.mir.ir import Program
+from asbru.backend.mir.pool import ALL_ONES, SIGN
 from asbru.backend.valhall import ops as valhall
 from asbru.backend.valhall.forms import spelling_of
 from asbru.isa.valhall.table import CVT, FMA

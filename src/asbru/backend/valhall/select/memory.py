@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import (
-    Instr,
-    Source,
-)
+from asbru.backend.mir.ir import Instr, Source
 from asbru.backend.select.emitter import Emitter, results_of
 from asbru.backend.select.memory import ATOMIC_OPERATIONS, mark_write
 from asbru.backend.valhall import ops as valhall
