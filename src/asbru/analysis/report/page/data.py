@@ -16,7 +16,7 @@ from asbru.analysis.report.advice import wording
 from asbru.analysis.report.build import Request, report_on
 from asbru.analysis.report.lines import located_steps
 from asbru.analysis.report.machine_code import NEEDS_SOURCE, is_machine_code
-from asbru.analysis.report.model import Column, Cycles, ShaderReport
+from asbru.analysis.report.model import Column, Cycles, Report, ShaderReport
 from asbru.analysis.report.page.code import BlockData, NodeData, block_data, node_data
 from asbru.analysis.report.page.history import History, Row
 from asbru.analysis.report.page.places import Places
@@ -130,7 +130,7 @@ def program_data(source: Input, options: Options, request: Request) -> ProgramDa
     parts = [
         part
         for shader, code in zip(report.shaders, program.shaders, strict=True)
-        for part in _parts(shader, code, report.core, places, request)
+        for part in _parts(shader, code, report, places, request)
     ]
     named = {file for file, _ in places.listed()} | {file.path for file in source.files}
     architecture = architecture_of(program.gpu)
@@ -148,8 +148,9 @@ def program_data(source: Input, options: Options, request: Request) -> ProgramDa
 
 
 def _parts(
-    shader: ShaderReport, code: Shader, core: str, places: Places, request: Request
+    shader: ShaderReport, code: Shader, report: Report, places: Places, request: Request
 ) -> list[tuple[PartSummary, PartData]]:
+    core = report.core
     pipelines = labels.cycle_columns(shader.stage, shader.parts[0].cost.total.units is not None)
     graphs = architecture_of(find_gpu(core)).part_steps(code)
     properties = [row for row in labels.property_rows(shader, core) if row[1] != "no"]
@@ -184,7 +185,7 @@ def _parts(
             shader.stage,
             [_path(label, cycles, pipelines) for label, cycles in labels.path_rows(part)],
             labels.resource_rows(cost, core) + properties,
-            labels.notes(part, request.loop_count),
+            labels.notes(part, request.loop_count) + labels.driver_note(report),
             _advice(shader, places) if request.advice else None,
             lines,
             [node_data(*each, places) for each in zip(graph.nodes, steps, strict=True)],
