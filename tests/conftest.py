@@ -1,3 +1,5 @@
+import multiprocessing
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,18 @@ def shared():
     return SHARED
 
 
+def pytest_configure(config):
+    if method := config.getoption("--start-method"):
+        multiprocessing.set_start_method(method)
+
+
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and item.get_closest_marker("posix"):
+        pytest.skip("needs POSIX")
+
+
 def pytest_addoption(parser):
+    parser.addoption("--start-method", help="start workers so; Windows and macOS use spawn")
     parser.addoption(
         "--rewrite-expectations", action="store_true", help="record what golden cases give now"
     )

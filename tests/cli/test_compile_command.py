@@ -121,6 +121,7 @@ def test_illegal_assembly_is_a_warning_unless_strict():
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")
+@pytest.mark.posix
 def test_a_full_disk():
     assert "cannot write: No space left" in invoke("compile good.frag -o /dev/full").stderr
     with Path("/dev/full").open("w") as full:
@@ -177,6 +178,7 @@ def test_a_last_slash_names_a_new_folder():
     assert asbru.load("built/good.frag.bin").shader("fragment")
 
 
+@pytest.mark.posix
 def test_output_goes_through_a_link_and_may_have_the_longest_name():
     target = Path("x" * 255)
     Path("link").symlink_to(target)
@@ -185,6 +187,7 @@ def test_output_goes_through_a_link_and_may_have_the_longest_name():
     assert asbru.load(target).shader("fragment")
 
 
+@pytest.mark.posix
 def test_a_terminal_gets_a_progress_bar_that_stays_out_of_the_output():
     terminal, its_end = os.openpty()
     command = [*COMMAND, "--emit", "json", "-j1", "bad.frag", *["good.frag"] * 12]

@@ -124,7 +124,7 @@ def test_no_output_replaces_an_input(line):
         ("precision a.frag --size 1", "a.16.png", "a.frag"),
     ],
 )
-@pytest.mark.parametrize("make_link", [os.symlink, os.link])
+@pytest.mark.parametrize("make_link", [pytest.param(os.symlink, marks=pytest.mark.posix), os.link])
 def test_nor_through_a_link_nor_before_it_is_read(line, link, victim, make_link):
     make_link(Path(victim).resolve(), link)
     assert_refused(line, victim)
@@ -203,6 +203,7 @@ def test_diff_fails_on_a_baseline_that_it_cannot_read(data):
 
 
 @pytest.mark.parametrize("command", ["report --format shader-db", "run", "verify"])
+@pytest.mark.posix
 def test_a_newline_in_a_name_does_not_split_a_line(command):
     Path("a.frag").rename("x\ny.frag")
     (line,) = invoke(f"{command} 'x\ny.frag'").stdout.splitlines()
@@ -210,6 +211,7 @@ def test_a_newline_in_a_name_does_not_split_a_line(command):
     assert invoke(f"{command} 'no\nsuch.frag'").stderr.startswith("no?such.frag: cannot read")
 
 
+@pytest.mark.posix
 def test_a_newline_in_a_name_stays_in_its_comment():
     Path("a.frag").rename("x\ny.frag")
     assert invoke("compile -j1 --emit asm 'x\ny.frag' b.frag").stdout.startswith("// x?y.frag\n.")
@@ -225,6 +227,7 @@ def test_a_newline_in_a_name_stays_in_its_comment():
         ("disasm - -o a.bin <a.bin", 1, "a.bin: the output would replace the input <stdin>\n"),
     ],
 )
+@pytest.mark.posix
 def test_standard_streams(line, status, message):
     command = f"{shlex.quote(sys.executable)} -m asbru {line}"
     done = subprocess.run(command, shell=True, capture_output=True, text=True)

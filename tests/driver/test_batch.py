@@ -33,6 +33,7 @@ def test_a_users_error_is_not_internal(tmp_path):
     assert outcomes[1].value.startswith(b"import")
 
 
+@pytest.mark.posix
 def test_an_item_that_kills_its_worker_fails_alone():
     signals = [signal.SIGCONT] * 5 + [signal.SIGKILL] + [signal.SIGCONT] * 5
     outcomes = list(run_batch(signal.raise_signal, signals, 2))

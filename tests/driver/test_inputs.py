@@ -46,7 +46,7 @@ def test_a_folder_gives_its_shaders_in_order(tmp_path):
     for name in ("b.frag", "a.shader_test", "sub/c.VERT", "common.glsl", "Game.cs", "b.frag.bin"):
         (tmp_path / name).write_text("")
     (tmp_path / "dump.shader").write_text(DUMP * 2)
-    names = [str(Path(found.name).relative_to(tmp_path)) for found in find_inputs([tmp_path])]
+    names = [Path(found.name).relative_to(tmp_path).as_posix() for found in find_inputs([tmp_path])]
     assert names == ["a.shader_test", "b.frag", "dump.shader #1", "dump.shader #2", "sub/c.VERT"]
 
 

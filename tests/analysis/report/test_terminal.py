@@ -2,13 +2,15 @@
 
 import contextlib
 import os
-import pty
 import subprocess
 import sys
 
+import pytest
 from report_support import sampling, write
 
 from asbru.analysis.report.text.terminal import columns, styled, unstyled
+
+pty = pytest.importorskip("pty", exc_type=ImportError)
 
 ASBRU = [sys.executable, "-m", "asbru"]
 

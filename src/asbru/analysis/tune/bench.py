@@ -37,6 +37,8 @@ from asbru.source.diagnostics import SourceError
 
 # Any edit moves a schedule a little, so a smaller share of the bound is no gain.
 _LEAST_GAIN: Final = 0.02
+# The cycles that more threads, or an end to spills, may cost. Cycles do not show what those gain.
+_OCCUPANCY_WORTH: Final = 0.05
 # A change may make a loop endless, and so may a large value in a uniform that bounds it. A draw
 # that runs this many times as long as the longest ordinary one is given up.
 _STEP_FACTOR: Final = 4
@@ -70,7 +72,18 @@ def is_better(new: Report, old: Report, least: float = _LEAST_GAIN) -> bool:
     before, after = cost_of(old), cost_of(new)
     limits = [(not cost.spills, cost.occupancy_percent) for cost in (after, before)]
     was, now = comparable_cycles(before, after)
-    return limits[0] > limits[1] if limits[0] != limits[1] else now.most < (1 - least) * was.most
+    if limits[0] != limits[1]:
+        return limits[0] > limits[1] and now.most <= (1 + _OCCUPANCY_WORTH) * was.most
+    return now.most < (1 - least) * was.most
+
+
+def is_as_good(new: Report, old: Report) -> bool:
+    before, after = cost_of(old), cost_of(new)
+    was, now = comparable_cycles(before, after)
+    keeps_limits = (
+        after.occupancy_percent >= before.occupancy_percent and after.spills <= before.spills
+    )
+    return is_better(new, old, least=0) or (keeps_limits and now.most <= was.most)
 
 
 class Bench:
@@ -147,10 +160,18 @@ class Bench:
             for instr in block.instrs
         }
 
+    def confirmed_error(self, edits: list[Edit], trials: list[Trial], limit: float) -> float:
+        """The worse of the interpreter's error and the simulator's; infinite with no trial."""
+        worst = self.error(edits, trials, limit)[0] if trials else math.inf
+        if worst > limit:
+            return worst
+        plain = [trial for trial in trials if not trial.stress] or trials
+        return max(worst, self.difference(edited(self.source, edits), plain, limit, False)[0])
+
     def error(
-        self, edits: Iterable[Edit], trials: Sequence[Trial], limit: float, strict: bool = True
+        self, edits: Iterable[Edit], trials: Sequence[Trial], limit: float
     ) -> tuple[float, Trial | None]:
-        return self.difference(edited(self.source, edits), trials, limit, strict)
+        return self.difference(edited(self.source, edits), trials, limit, strict=True)
 
     def difference(
         self, other: Input, trials: Sequence[Trial], limit: float, strict: bool

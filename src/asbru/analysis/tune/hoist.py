@@ -21,9 +21,10 @@ import numpy as np
 
 from asbru.analysis.report.labels import listed
 from asbru.analysis.report.model import Place, Report
-from asbru.analysis.tune.bench import Bench, Change, is_better
+from asbru.analysis.tune.bench import Bench, Change, is_as_good, is_better
 from asbru.analysis.tune.edits import Edit, edited
 from asbru.analysis.tune.parsed import Parsed, Span, children, nodes, roots, statements
+from asbru.analysis.tune.trials import kinds_of
 from asbru.frontend.builtins.overload import IN
 from asbru.frontend.glsl import tree
 from asbru.frontend.glsl.preprocess.lexer import clean
@@ -33,7 +34,7 @@ from asbru.nir.floats import from_bits, signed
 _MOST_TRIED: Final = 8  # Each takes a compile.
 _LONGEST_TEXT: Final = 240  # characters, with local variables replaced by their values
 _MOST_VARYINGS: Final = 15  # vectors, which GLSL ES 3.00 guarantees
-_TRIALS: Final = 12  # of which those with no stress are used
+_TRIALS: Final = 24
 _QUALIFIERS: Final = ("interpolation", "sampling")
 
 
@@ -56,29 +57,38 @@ class _Candidate:
 
 
 def move_to_vertex_shader(bench: Bench, tolerance: float) -> Iterator[Change]:
+    """A `mediump` expression rounds differently there, so a second try leaves those out."""
     finder = _Finder(bench.fragment)
-    chosen, after = _choose(bench, finder, _Degree.LINEAR)
-    if after is None:
+    every = finder.candidates(_Degree.LINEAR)
+    highp = {
+        each.text: each
+        for each in every
+        if all(node.precision != tree.MEDIUM for node in finder.expanded(each.expression))
+    }
+    for candidates in [every, list(highp.values())][: 1 + (len(highp) < len(every))]:
+        chosen, after = _choose(bench, finder, candidates, _Degree.LINEAR)
+        if after is None:
+            return
+        texts = listed([f"`{each.text}`" for each in chosen])
+        message = f"Compute {texts} in the vertex shader: linear work can be interpolated."
+        change = Change("vertex", message, _places(bench, chosen), bench.report, after)
+        if bench.vertex is not None:
+            edits = _edits(bench, finder, chosen, _Degree.LINEAR) or []
+            # In 32 bits the stresses would show only the last bit of rounding, magnified.
+            is_narrow = any(each.text not in highp for each in chosen)
+            varied = [each for each in bench.maker.varied(_TRIALS) if is_narrow or not each.stress]
+            trials = bench.usable(bench.maker.as_given() + varied)
+            change.error = bench.confirmed_error(edits, trials, tolerance)
+            if change.error > tolerance:
+                continue
+            change.source, change.tried = edited(bench.source, edits), kinds_of(trials)
+        yield change
         return
-    texts = listed([f"`{each.text}`" for each in chosen])
-    message = f"Compute {texts} in the vertex shader: linear work can be interpolated."
-    change = Change("vertex", message, _places(bench, chosen), bench.report, after)
-    if bench.vertex is not None:
-        edits = _edits(bench, finder, chosen, _Degree.LINEAR) or []
-        varied = [trial for trial in bench.maker.varied(_TRIALS) if not trial.stress]
-        trials = bench.usable(bench.maker.as_given() + varied)
-        if not trials:
-            return
-        change.error, failed = bench.error(edits, trials, tolerance)
-        if failed is not None:
-            return
-        change.source = edited(bench.source, edits)
-        change.tried = Counter(trial.kind for trial in trials)
-    yield change
 
 
 def move_to_application(bench: Bench, tolerance: float) -> Iterator[Change]:
-    chosen, after = _choose(bench, _Finder(bench.fragment), _Degree.UNIFORM)
+    finder = _Finder(bench.fragment)
+    chosen, after = _choose(bench, finder, finder.candidates(_Degree.UNIFORM), _Degree.UNIFORM)
     if after is not None:
         texts = listed([f"`{each.text}`" for each in chosen], _MOST_TRIED)
         message = (
@@ -94,14 +104,13 @@ def _places(bench: Bench, chosen: list[_Candidate]) -> list[Place]:
 
 
 def _choose(
-    bench: Bench, finder: _Finder, degree: _Degree
+    bench: Bench, finder: _Finder, candidates: list[_Candidate], degree: _Degree
 ) -> tuple[list[_Candidate], Report | None]:
     """Adds candidates while they do no harm, since only several together may free a varying."""
-    candidates = finder.candidates(degree)
     taken = {*bench.fragment.tokens, *(bench.vertex.tokens if bench.vertex else ())}
     names = (name for n in range(1, 1000) if (name := f"moved{n}") not in taken)
-    if degree is _Degree.LINEAR and len(candidates) + finder.varying_count() > _MOST_VARYINGS:
-        del candidates[max(_MOST_VARYINGS - finder.varying_count(), 0) :]
+    if degree is _Degree.LINEAR:
+        candidates = candidates[: max(_MOST_VARYINGS - finder.varying_count(), 0)]
     for candidate, name in zip(candidates, names, strict=False):
         candidate.name = name
     chosen: list[_Candidate] = []
@@ -110,7 +119,7 @@ def _choose(
     for candidate in candidates[:_MOST_TRIED]:
         edits = _edits(bench, finder, [*chosen, candidate], degree)
         after = bench.measure(edits) if edits else None
-        if after is not None and not is_better(last, after, least=0):
+        if after is not None and is_as_good(after, last):
             chosen, last = [*chosen, candidate], after
             # A varying that saves the fragment shader nothing still costs the vertex shader.
             if is_better(after, best, least=0) or degree is _Degree.UNIFORM or not bench.vertex:
@@ -216,20 +225,20 @@ class _Finder:
             if text is None:
                 pending += children(expression)
                 continue
-            work = sum(map(_work, self._expanded(expression)))
+            work = sum(map(_work, self.expanded(expression)))
             candidate = found.setdefault(text, _Candidate(text, expression, [], work))
             candidate.spans.append(self._parsed.span(expression))
         return sorted(found.values(), key=lambda each: -each.work)
 
     def uniforms(self, expression: tree.Expression) -> list[tree.Symbol]:
-        names = [each for each in self._expanded(expression) if isinstance(each, tree.Name)]
+        names = [each for each in self.expanded(expression) if isinstance(each, tree.Name)]
         return [each.symbol for each in names if each.symbol.storage == "uniform"]
 
-    def _expanded(self, expression: tree.Expression) -> Iterator[tree.Expression]:
+    def expanded(self, expression: tree.Expression) -> Iterator[tree.Expression]:
         for each in nodes(expression):
             yield each
             if isinstance(each, tree.Name) and each.symbol in self._values:
-                yield from self._expanded(self._values[each.symbol])
+                yield from self.expanded(self._values[each.symbol])
 
     def _degree(self, expression: tree.Expression) -> _Degree:
         if expression not in self._degrees:

@@ -8,21 +8,19 @@ The result must then pass on inputs that the search never saw, and on the simula
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Final
 
 from asbru.analysis.report.labels import quoted
 from asbru.analysis.report.model import Report
-from asbru.analysis.tune.bench import Bench, Change, is_better
+from asbru.analysis.tune.bench import Bench, Change, is_as_good, is_better
 from asbru.analysis.tune.declarations import Declaration, highp_declarations
 from asbru.analysis.tune.edits import Edit, edited
 from asbru.analysis.tune.flow import Flow
-from asbru.analysis.tune.trials import Trial
+from asbru.analysis.tune.trials import Trial, kinds_of
 
 _SEARCH_TRIALS: Final = 8
 _CHECK_TRIALS: Final = 8
-_SIMULATED_TRIALS: Final = 2
 # Each round's share of the tolerance, which leaves room for inputs that it has not seen. If those
 # fail anyway, some variable's error has a long tail, and a smaller share is likely to drop it.
 # Beside it are the groups that the round may try, which bounds the time for a large shader.
@@ -63,15 +61,13 @@ def narrow_variables(bench: Bench, tolerance: float) -> Iterator[Change]:
     else:
         return
     trials = unseen + trials
-    plain = [trial for trial in trials if not trial.stress][:_SIMULATED_TRIALS] or trials
     for needed, report in (_pruned(bench, chosen, after), (chosen, after)):
-        error = bench.error(_edits(needed), trials, tolerance)[0]
-        error = max(error, bench.error(_edits(needed), plain, tolerance, strict=False)[0])
+        error = bench.confirmed_error(_edits(needed), trials, tolerance)
         if error <= tolerance:
             places = bench.dear_places(place for each in needed for place in lines[each])
             source, message = edited(bench.source, _edits(needed)), _message(bench, needed)
             yield Change(
-                "precision", message, places, bench.report, report, source, error, _kinds(trials)
+                "precision", message, places, bench.report, report, source, error, kinds_of(trials)
             )
             return
 
@@ -113,15 +109,9 @@ def _pruned(
     for group in [chosen[start : start + size] for start in range(0, len(chosen), size)]:
         rest = [each for each in chosen if each not in group]
         after = _gain(bench, rest)
-        if after and not is_better(best, after, least=0):
+        if after and is_as_good(after, best):
             chosen, best = rest, after
     return chosen, best
-
-
-def _kinds(trials: list[Trial]) -> Counter[str]:
-    return Counter(
-        f"{each.kind} with {each.stress}" if each.stress else each.kind for each in trials
-    )
 
 
 def _message(bench: Bench, declarations: list[Declaration]) -> str:

@@ -26,7 +26,7 @@ from asbru.analysis.tune.symbolic import (
     Unknown,
     Vector,
 )
-from asbru.analysis.tune.trials import SIDE, Trial
+from asbru.analysis.tune.trials import SIDE, Trial, kinds_of
 from asbru.frontend.glsl import tree
 from asbru.frontend.shapes import is_vector
 
@@ -63,14 +63,14 @@ def merge_taps(bench: Bench, tolerance: float) -> Iterator[Change]:
             places = bench.dear_places(map(parsed.line, range(span[0], span[1] + 1)))
             change = Change("taps", message + _CONDITIONS, places, bench.report, after)
             trials: list[Trial] = bench.usable(bench.maker.as_given()) + aligned
-            change.error, failed = bench.error(edits, trials, tolerance)
-            if failed is not None:
+            change.error = bench.confirmed_error(edits, trials, tolerance)
+            if change.error > tolerance:
                 change.message += " With the inputs given, they are not."
             elif parsed.extent(span) is None:
                 change.message += " The code uses macros, so it is not rewritten here."
             else:
                 change.source = edited(bench.source, edits)
-                change.tried = Counter(trial.kind for trial in trials)
+                change.tried = kinds_of(trials)
             yield change
             return
 

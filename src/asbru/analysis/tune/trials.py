@@ -7,6 +7,7 @@ layout may differ, gets the same ones.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -236,6 +237,10 @@ class TrialMaker:
                     values = values * (2048 / SIDE)
             trial.uniforms[member.name] = np.ravel(values)
         return trial
+
+
+def kinds_of(trials: list[Trial]) -> Counter[str]:
+    return Counter(f"{x.kind} with {x.stress}" if x.stress else x.kind for x in trials)
 
 
 def shared_trial(interfaces: list[ProgramInterface], size: tuple[int, int]) -> Trial:
