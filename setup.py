@@ -27,6 +27,7 @@ LEFT_AS_PYTHON = (
     "frontend/builtins/memory.py",
     "frontend/builtins/subgroups.py",
     "frontend/builtins/transcendental.py",
+    "frontend/spirv/slang*.py",
     "isa/*/text/*.py",
     "isa/*/architecture.py",
     "isa/*/steps.py",

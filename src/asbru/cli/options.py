@@ -80,7 +80,7 @@ FilesArgument = Annotated[
     list[Path],
     typer.Argument(
         metavar="FILE...",
-        help="GLSL, SPIR-V, .nir or .shader_test files, folders of them, or - for standard input.",
+        help="GLSL, HLSL, Slang, SPIR-V, NIR or .shader_test files, folders, or - for stdin.",
         show_default=False,
         readable=False,
     ),
@@ -168,22 +168,35 @@ class SourceFlags:
         ),
     ] = None
     entry: Annotated[
-        str | None, compiling_option(metavar="NAME", help="The SPIR-V entry point.")
+        str | None,
+        compiling_option(
+            "-e", "--entry", metavar="NAME", help="The entry point of SPIR-V, HLSL or Slang."
+        ),
     ] = None
     spec: Annotated[
         list[str] | None,
         compiling_option(metavar="ID=VALUE", help="Set a specialization constant."),
     ] = None
+    glsl_version: Annotated[
+        str | None,
+        compiling_option(metavar="VERSION", help="For GLSL with no #version, such as '300 es'."),
+    ] = None
 
     def options(self, core: str = DEFAULT_CORE, level: int = DEFAULT_LEVEL) -> Options:
         from asbru.driver.inputs import parse_defines
-        from asbru.driver.options import Options
+        from asbru.driver.options import Options, parse_glsl_version
 
         try:
             macros = parse_defines(self.define or [])
         except ValueError as error:
             raise typer.BadParameter(str(error), param_hint="-D") from None
+        try:
+            if self.glsl_version is not None:
+                parse_glsl_version(self.glsl_version)
+        except ValueError as error:
+            raise typer.BadParameter(str(error), param_hint="--glsl-version") from None
         return Options(
+            glsl_version=self.glsl_version,
             core=check_core(core),
             level=level,
             defines=macros,

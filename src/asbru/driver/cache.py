@@ -17,7 +17,7 @@ from pathlib import Path
 import msgspec
 
 from asbru.driver.includes import dependencies
-from asbru.driver.inputs import Input
+from asbru.driver.inputs import Input, is_hlsl
 from asbru.driver.options import Options
 from asbru.isa.binary import Program, load_program, save_program
 from asbru.source import limits
@@ -60,7 +60,11 @@ def compile_cached(program: Input, options: Options, use_cache: bool = True) -> 
 def cache_key(program: Input, options: Options) -> str:
     files = [(os.fsencode(path), data) for path, data in dependencies(program, options)]
     settings = ascii((options, program.defines, program.index))
-    tools = [_compiler_fingerprint(), _glslang_fingerprint() if options.vulkan else ""]
+    uses_slang = any(is_hlsl(file.path) for file in program.files)
+    tools = [
+        _compiler_fingerprint(),
+        _slang_fingerprint() if uses_slang else _glslang_fingerprint(),
+    ]
     return hashlib.sha256(msgspec.msgpack.encode([tools, settings, files])).hexdigest()
 
 
@@ -84,6 +88,14 @@ def _compiler_fingerprint() -> str:
 def _glslang_fingerprint() -> str:
     tools = [shutil.which(name) for name in ("glslang", "glslangValidator")]
     return ascii([_stamp(Path(tool)) for tool in tools if tool])
+
+
+@functools.cache
+def _slang_fingerprint() -> str:
+    from asbru.frontend.spirv.slang import library
+
+    path = library()
+    return ascii(path and _stamp(path))
 
 
 def _stamp(path: Path) -> tuple[str, int, int]:

@@ -55,6 +55,12 @@ ASSEMBLY: Final = Format(
     ".asm",
     r"\.(version \d|shader \w)|clause_\d+:",
 )
+HLSL: Final = Format(
+    "HLSL or Slang",
+    "`asbru compile` and `asbru report` take it if its name ends in .hlsl or .slang",
+    ".hlsl .slang .hlsli .fx .cginc .usf",
+    r"\[numthreads\(|cbuffer \w|float4 \w+ *(\([^)\n]*\))? *: *SV_",
+)
 RAW: Final = Format("bare machine code", "`asbru disasm` shows it", ".raw")
 GLSL: Final = Format("GLSL", _COMPILE, ".glsl .essl", r"# *version\b|void main *\(")
 
@@ -82,19 +88,13 @@ _TEXT_FORMATS: Final = (
         ".wgsl",
         r"@(vertex|fragment|compute|group)\b",
     ),
-    Format("Slang", f"compile it with `slangc -target spirv`, {_TO_SPIRV}", ".slang"),
     Format(
         "Metal",
         "give asbru the GLSL or SPIR-V of the same shader",
         ".metal .msl",
         r"# *include *<metal_stdlib>",
     ),
-    Format(
-        "HLSL",
-        f"compile it with `dxc -spirv` or `glslangValidator -D -V`, {_TO_SPIRV}",
-        ".hlsl .hlsli .fx .cginc .usf",
-        r"\[numthreads\(|cbuffer \w|float4 \w+ *(\([^)\n]*\))? *: *SV_",
-    ),
+    HLSL,
     Format(
         "SPIR-V assembly", f"assemble it with `spirv-as`, {_TO_SPIRV}", ".spvasm", "OpCapability "
     ),
@@ -150,11 +150,22 @@ def expecting(file: InputFile, *accepted: Format) -> Iterator[None]:
         raise
 
 
-def with_vulkan_hint(error: SourceError) -> SourceError:
-    """The error, which names `--vulkan` if a line that it points at is Vulkan GLSL."""
+def has_vulkan_words(text: str) -> bool:
+    return _VULKAN_ONLY.search(text) is not None
+
+
+def points_at_vulkan(error: SourceError) -> bool:
+    """Whether a line that the error is about is GLSL which only Vulkan has."""
+    places = [each.position for each in error.diagnostics]
+    return any(has_vulkan_words(place.file.line(place.line)) for place in places)
+
+
+def with_version_hint(error: SourceError) -> SourceError:
+    """The error, which names `--glsl-version` if a guessed version is to blame."""
     first, *rest = error.diagnostics
-    lines = [each.position.file.line(each.position.line) for each in error.diagnostics]
-    if "--vulkan" in str(error) or not any(map(_VULKAN_ONLY.search, lines)):
+    text = first.position.file.text
+    is_guessed = not re.search(r"^[ \t]*#[ \t]*version\b|^\[require\]", text, re.MULTILINE)
+    if not (is_guessed and re.search(r"GLSL (ES 1\.00|1\.10) lacks", str(error))):
         return error
-    message = f"{first.message} (this file looks like Vulkan GLSL, which needs --vulkan)"
+    message = f"{first.message} (if your engine adds the #version, give it with --glsl-version)"
     return SourceError(message, first.position, rest)

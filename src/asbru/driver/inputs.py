@@ -15,6 +15,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from asbru.driver.combined import count_programs
+from asbru.driver.shadertoy import is_shadertoy
 from asbru.frontend.mesa.dumps import find_dumps
 from asbru.source.diagnostics import Position, SourceError, whole_file
 from asbru.source.files import decode_text, protect, read_bytes, read_stream, read_text
@@ -27,7 +28,8 @@ _STAGE_WORDS: Final[dict[Stage, tuple[str, ...]]] = {
     "fragment": ("frag", "fragment", "fs", "fsh", "fp", "glslf", "fshader"),
     "compute": ("comp", "compute", "cs", "csh"),
 }
-_SELF_DESCRIBING: Final = (".shader_test", ".spv", ".nir")
+_HLSL_SUFFIXES: Final = (".hlsl", ".slang", ".fx", ".usf")
+_SELF_DESCRIBING: Final = (".shader_test", ".spv", ".nir", *_HLSL_SUFFIXES)
 _GLSL_SUFFIXES: Final = (".glsl", ".essl", ".shader")
 _SPIRV_MAGIC: Final = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 _DEFINITION: Final = re.compile(r"([A-Za-z_]\w*(?:\([\w, ]*\))?)(?:=(.*))?", re.ASCII)
@@ -107,6 +109,11 @@ def is_nir(name: str, data: bytes) -> bool:
     return not (stage_of(name) or is_shader_test(name)) and bool(find_dumps(decode_text(data)))
 
 
+def is_hlsl(name: str) -> bool:
+    """Slang counts."""
+    return name.lower().endswith(_HLSL_SUFFIXES)
+
+
 def is_shader_test(name: str) -> bool:
     return name.lower().endswith(".shader_test")
 
@@ -114,7 +121,8 @@ def is_shader_test(name: str) -> bool:
 def stage_of(path: Path | str) -> Stage | None:
     """The stage in a name such as a.frag, a.FSH, a.frag.glsl or a_vs.glsl."""
     name = Path(path).name.lower()
-    words = re.split(r"[._-]", name) if name.endswith(_GLSL_SUFFIXES) else name.split(".")[1:]
+    is_neutral = name.endswith(_GLSL_SUFFIXES + _HLSL_SUFFIXES)
+    words = re.split(r"[._-]", name) if is_neutral else name.split(".")[1:]
     for word in reversed(words[-2:]):
         for stage, known in _STAGE_WORDS.items():
             if word in known:
@@ -176,17 +184,27 @@ def has_shader_suffix(path: Path) -> bool:
 def _is_shader(path: Path) -> bool:
     if not (has_shader_suffix(path) and path.is_file()):
         return False
+    if is_hlsl(path.name):  # Many are only included.
+        return stage_of(path) is not None or _has_entry_point(InputFile(str(path)))
     if path.suffix.lower() in _GLSL_SUFFIXES:
         return stage_of(path) is not None or _count_combined(InputFile(str(path))) > 0
     return True
 
 
+def _has_entry_point(file: InputFile) -> bool:
+    try:
+        return re.search(rb"\[shader\(|\bmain\s*\(", file.read()) is not None
+    except SourceError:
+        return False
+
+
 def _count_combined(file: InputFile) -> int:
-    if stage_of(file.path) or file.path.lower().endswith((".shader_test", ".spv")):
+    if stage_of(file.path) or file.path.lower().endswith((".shader_test", ".spv", *_HLSL_SUFFIXES)):
         return 0
     try:
         data = file.read()
-        return len(find_dumps(decode_text(data))) or count_programs(data)
+        text = decode_text(data)
+        return len(find_dumps(text)) or count_programs(data) or int(is_shadertoy(text))
     except SourceError:
         return 0
 

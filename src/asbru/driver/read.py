@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 from typing import Final
 
+from msgspec.structs import replace
+
 from asbru.driver.combined import dumped_programs, tested_stages
-from asbru.driver.inputs import Input, is_nir, is_shader_test, is_spirv, stage_of
-from asbru.driver.options import Options
+from asbru.driver.inputs import Input, is_hlsl, is_nir, is_shader_test, is_spirv, stage_of
+from asbru.driver.options import Options, parse_glsl_version
+from asbru.driver.shadertoy import is_shadertoy, shadertoy_source
 from asbru.frontend.mesa.dumps import find_dumps
 from asbru.nir.ir import Shader
 from asbru.source.diagnostics import SourceError, SourceFile, whole_file
@@ -34,8 +38,12 @@ def read_shaders(program: Input, options: Options) -> list[Shader]:
         for file in program.files:
             by_name = [formats.NIR] if is_nir(file.path, file.read()) else []
             by_name += [formats.SHADER_TEST] if is_shader_test(file.path) else []
+            by_name += [formats.HLSL] if is_hlsl(file.path) else []
             formats.check_format(file, [formats.GLSL, formats.SPIRV, *by_name])
-        raise error if options.vulkan else formats.with_vulkan_hint(error) from None
+        # Only now, because a file for several APIs may have Vulkan's words under an #ifdef.
+        if not options.vulkan and formats.points_at_vulkan(error):
+            return _read_files(program, replace(options, vulkan=True))
+        raise error if options.glsl_version else formats.with_version_hint(error) from None
 
 
 def _read_files(program: Input, options: Options) -> list[Shader]:
@@ -47,6 +55,8 @@ def _read_files(program: Input, options: Options) -> list[Shader]:
             shaders.append(_read_spirv(data, name, options))
         elif is_nir(name, data):
             shaders.append(read_nir(SourceFile(name, decode_text(data)), program.index))
+        elif is_hlsl(name):
+            shaders += _read_hlsl(SourceFile(name, decode_text(data)), program, options)
         else:
             glsl.append(SourceFile(name, decode_text(data)))
     for sources, defines in _split_into_stages(glsl, program, options):
@@ -63,7 +73,7 @@ def glsl_stages(program: Input, options: Options) -> list[GlslStage]:
     files = [
         SourceFile(name, decode_text(data))
         for name, data in contents
-        if not is_spirv(name, data) and not is_nir(name, data)
+        if not (is_spirv(name, data) or is_nir(name, data) or is_hlsl(name))
     ]
     return _split_into_stages(files, program, options)
 
@@ -80,7 +90,7 @@ def _split_into_stages(
             for stage in _stages_by_macro(file, options.stage):
                 sources.append(ShaderSource(stage, file, file.text))
                 stage_macros[stage][stage.upper()] = "1"
-    _choose_language(sources)
+    _choose_language(sources, options.glsl_version)
     return [
         (of_stage, stage_macros[stage] | options.defines | program.defines)
         for stage in STAGES
@@ -93,6 +103,8 @@ def _glsl_sources(file: SourceFile, index: int, chosen: Stage | None) -> list[Sh
     if is_shader_test(file.name):
         return ShaderTest(file).sources()
     named = stage_of(file.name)
+    if (chosen or named) in (None, "fragment") and is_shadertoy(file.text):
+        return [shadertoy_source(file)]
     if named is None and (programs := dumped_programs(file)):
         return [source for source in programs[index] if chosen in (None, source.stage)]
     stage = chosen or named
@@ -101,12 +113,12 @@ def _glsl_sources(file: SourceFile, index: int, chosen: Stage | None) -> list[Sh
     return [ShaderSource(stage, file, file.text)]
 
 
-def _choose_language(sources: list[ShaderSource]) -> None:
-    """Text with no `#version` is GLSL ES 1.00 if any stage of its program looks like that."""
+def _choose_language(sources: list[ShaderSource], given: str | None) -> None:
+    """For text with no `#version`: as given, or else ES 1.00 if any stage looks like that."""
     undecided = [source for source in sources if source.version == 0]
-    if any(_LOOKS_LIKE_ES.search(source.text) for source in undecided):
+    if given or any(_LOOKS_LIKE_ES.search(source.text) for source in undecided):
         for source in undecided:
-            source.version, source.es = 100, True
+            source.version, source.es = parse_glsl_version(given or "100")
 
 
 def _stages_by_macro(file: SourceFile, chosen: Stage | None) -> list[Stage]:
@@ -142,6 +154,28 @@ def _read_spirv(data: bytes, name: str, options: Options) -> Shader:
 
     api = "opengl" if options.opengl else ""
     return read_module(data, name, options.entry, options.specializations, api=api)
+
+
+def _read_hlsl(file: SourceFile, program: Input, options: Options) -> list[Shader]:
+    from asbru.driver.includes import dependencies
+    from asbru.frontend.spirv import slang
+    from asbru.frontend.spirv.read import read_module
+
+    known = {
+        os.path.realpath(path): SourceFile(path, decode_text(data))
+        for path, data in reversed(dependencies(program, options))
+        if data is not None
+    }
+    defines, folders = options.defines | program.defines, list(map(Path, options.include_dirs))
+    stage = options.stage or stage_of(file.name)
+    shaders = []
+    for entry_stage, entry in slang.entry_points(file, options.entry, stage).items():
+        module = slang.compile_slang(file, entry, entry_stage, defines, folders, known)
+        shaders.append(
+            read_module(module, file.name, None, options.specializations, known, "vulkan")
+        )
+        slang.restore_names(shaders[-1])
+    return shaders
 
 
 def read_nir(file: SourceFile, index: int = 0) -> Shader:

@@ -13,6 +13,7 @@ from typing import Final
 
 from asbru.analysis.report.model import Place
 from asbru.analysis.tune.edits import Edit, raw_text
+from asbru.driver.formats import points_at_vulkan
 from asbru.driver.inputs import Input
 from asbru.driver.options import Options
 from asbru.driver.read import glsl_stages
@@ -21,6 +22,7 @@ from asbru.frontend.glsl.errors import ErrorLog
 from asbru.frontend.glsl.parse.source import parse_source
 from asbru.frontend.glsl.parse.unit import Unit
 from asbru.frontend.glsl.preprocess.lexer import SourceMap, clean, words
+from asbru.source.diagnostics import SourceError
 from asbru.source.stages import ShaderSource
 
 Span = tuple[int, int]
@@ -30,10 +32,14 @@ CLOSERS: Final = (")", "]", "}")
 
 
 def parse_stage(source: Input, options: Options, stage: str) -> Parsed | None:
-    """None unless the program has the stage, as one GLSL source."""
+    """None unless the program has the stage, as one source in OpenGL's GLSL."""
     for sources, defines in [] if options.vulkan else glsl_stages(source, options):
         if [each.stage for each in sources] == [stage]:
-            return Parsed(source, sources[0], defines, options)
+            try:
+                return Parsed(source, sources[0], defines, options)
+            except SourceError as error:
+                if not points_at_vulkan(error):
+                    raise
     return None
 
 

@@ -33,6 +33,8 @@ class Quad:
     def start(self, device: Device, format: str = RGBA8) -> Context:
         context = Context.create(device, *self.size, format)
         assign_units(device, context)
+        if context.uniforms.find("iResolution"):  # As Shadertoy sets it.
+            context.uniforms.set("iResolution", [*self.size, 1])
         return context
 
     def play(self, device: Device, context: Context, probing: bool = True) -> str | None:

@@ -16,7 +16,7 @@ from asbru.source.stages import ShaderSource
 _VERSION_LINE: Final = re.compile(r"^[ \t]*#[ \t]*version\b.*\n", re.MULTILINE)
 _LOCATED_ERROR: Final = re.compile(r"ERROR: (.+?):(\d+): (?:'(.*?)' : +)?(.*)")
 _MISSING: Final = (
-    "--vulkan needs glslang or glslangValidator on PATH: install Debian's glslang-tools"
+    "Vulkan GLSL needs glslang or glslangValidator on PATH: install Debian's glslang-tools"
     " or the Vulkan SDK, or pass a .spv file"
 )
 
@@ -64,7 +64,8 @@ def compile_vulkan(
 def _with_line_directive(source: ShaderSource) -> str:
     """The text, with `#include` enabled and its lines numbered as in the user's file."""
     version = _VERSION_LINE.search(source.text)
-    head = source.text[: version.end()] if version else "#version 450\n"
+    given = f"{source.version}{' es' * source.es}" if source.version > 100 else "450"
+    head = source.text[: version.end()] if version else f"#version {given}\n"
     rest = source.text[version.end() :] if version else source.text
     line = source.first_line + (head.count("\n") if version else 0)
     directives = "#extension GL_GOOGLE_include_directive : enable\n"
