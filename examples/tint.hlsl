@@ -1,6 +1,5 @@
 // A gradient, tinted. To draw it:
-//   glslangValidator -D -V -S frag -e shade examples/tint.hlsl -o tint.spv
-//   asbru run tint.spv --size 64x64 --uniform tint=1,0.5,0.25,1 --uniform size=64,64 --png tint.png
+//   asbru run tint.hlsl -e shade --size 64 --uniform tint=1,0.5,0.25,1 --uniform size=64,64 --png tint.png
 cbuffer Settings : register(b0) {
     float4 tint;
     float2 size;

@@ -52,7 +52,6 @@ def template(tmp_path_factory):
         "a.gdshader": "shader_type canvas_item;\nvoid fragment() { COLOR = vec4(1); }",
         "hlsl.frag": "float4 main(float2 uv : TEXCOORD) : SV_Target { return 1; }",
         "unity.shader": 'Shader "A" { SubShader { Pass {\nCGPROGRAM\nENDCG } } }',
-        "vulkan.vert": "#version 450\nvoid main() { gl_Position = vec4(gl_VertexIndex); }",
     }
     for name, text in files.items():
         (folder / name).write_text(text)
@@ -156,7 +155,7 @@ def test_the_api_may_save_what_it_loaded():
         ("report a.wgsl", "WGSL", "naga"),
         ("compile a.wgsl --stage fragment", "WGSL", "naga"),
         ("compile a.gdshader", "Godot", "GLSL"),
-        ("run hlsl.frag", "HLSL", "dxc"),
+        ("run hlsl.frag", "HLSL", ".hlsl"),
         ("verify unity.shader", "ShaderLab", "show code"),
         ("compile sum.asm", "assembly", "asbru asm"),
         ("verify a.bin", "binary", "asbru disasm"),
@@ -172,7 +171,6 @@ def test_the_api_may_save_what_it_loaded():
         ("disasm sum.asm", "assembly", "asbru asm"),
         ("disasm b.scene.json", "a scene", "--scene"),
         ("opt a.frag", "GLSL", "--emit nir"),
-        ("report vulkan.vert", "Vulkan GLSL", "--vulkan"),
     ],
 )
 def test_a_file_of_another_format_is_named_with_its_route(line, name, route):

@@ -51,7 +51,7 @@ def compile_vulkan(
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",
-                timeout=limits.GLSLANG_SECONDS,
+                timeout=limits.TOOL_SECONDS,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise SourceError(f"cannot run glslang: {error}", where) from None

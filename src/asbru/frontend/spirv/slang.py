@@ -115,7 +115,7 @@ def compile_slang(
     command += [f"-I{folder.absolute()}" for folder in include_dirs]
     try:
         done = subprocess.run(
-            command, input=file.text.encode(), capture_output=True, timeout=limits.GLSLANG_SECONDS
+            command, input=file.text.encode(), capture_output=True, timeout=limits.TOOL_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SourceError(f"cannot run Slang: {error}", where) from None
