@@ -107,13 +107,19 @@ def replay(driver: Driver, programs: list[Path], jobs: int) -> None:
 def code(driver: Driver, programs: list[Path]) -> None:
     theirs, ours = driver.compile(programs, False), driver.compile(programs, True)
     pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if "shaders" in a and "shaders" in b]
+    for name, results in (("asbru", ours), ("Mesa", theirs)):
+        for program in results:
+            if "error" in program:
+                print(f"{program['file']}, with {name}: {program['error']}"[:300])
 
     def total(program: Json, key: str) -> float:
         return sum(part[key] for shader in program["shaders"] for part in shader["stats"])
 
     # Where Mesa leaves a loop, size says little. A loop that only asbru leaves earns nothing.
-    straight = [(a, b) for a, b in pairs if not total(b, "loops")]
     unit = "tuples" if "tuples" in pairs[0][1]["shaders"][0]["stats"][0] else "instructions"
+    straight = [
+        (a, b) for a, b in pairs if total(a, unit) * total(b, unit) and not total(b, "loops")
+    ]
     ratios = {
         a["file"]: max(total(a, unit) / total(b, unit), float(total(a, "loops") > 0))
         for a, b in straight

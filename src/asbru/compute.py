@@ -66,8 +66,9 @@ class Kernel:
         for name, value in (uniforms or {}).items():
             if not values.set(name, value):
                 raise ValueError(f"the shader uses no uniform '{name}'")
-        resources = Resources(ubos=values.upload())
-        self._bind_buffers(resources, buffers or {})
+        resources = Resources()
+        self._bind_buffers(resources, buffers or {}, values)
+        resources.ubos = values.upload()
         if not self._interface.uniform_blocks:
             words = _argument_words(resources, arguments)
             needed = max((offset // 4 + 1 for ubo, offset in shader.push if ubo == 0), default=0)
@@ -84,11 +85,14 @@ class Kernel:
         return Launch(self._program, resources, grid, size)
 
     def _bind_buffers(
-        self, resources: Resources, buffers: Mapping[int | str, NDArray[Any]]
+        self, resources: Resources, buffers: Mapping[int | str, NDArray[Any]], values: Uniforms
     ) -> None:
         for key, array in buffers.items():
             blocks = [b for b in self._interface.storage_blocks if key in (b.binding, b.name)]
-            if not blocks:
+            pointer = values.find(str(key))
+            if pointer is not None and pointer[0].base == "uint64":
+                values.set(str(key), np.uint64(_map(resources, array)))
+            elif not blocks:
                 raise ValueError(f"the shader uses no storage buffer {key!r}")
             for block in blocks:
                 resources.ssbos[block.index] = StorageBuffer(_map(resources, array), array.nbytes)

@@ -4,7 +4,12 @@ import pytest
 from link_support import link_glsl
 
 from asbru import nir
-from asbru.frontend.glsl.language.qualifiers import IMAGE_FORMATS, LAYOUTS, QUALIFIERS
+from asbru.frontend.glsl.language.qualifiers import (
+    BLEND_SUPPORT,
+    IMAGE_FORMATS,
+    LAYOUTS,
+    QUALIFIERS,
+)
 from asbru.frontend.support import Support
 from asbru.source.diagnostics import SourceError
 
@@ -49,6 +54,16 @@ def local_size(axis):
     return case(text, f"layout(local_size_{axis} = 2)", "layout(local_size_x = 1)", "comp")
 
 
+def android(extension, text, word=None, other="", stage="frag"):
+    text = f"#extension GL_{extension} : require\nprecision highp float; {text}"
+    return case(text, word, other, stage, "310 es")
+
+
+def pixel_local(use):
+    text = f"@ B {{ uint n; }}; {OUT} void main() {{ {use}; }}"
+    return android("EXT_shader_pixel_local_storage", text, None, "buffer")
+
+
 QUALIFIER_CASES = {
     **dict.fromkeys(["precise", "invariant"], case(OUTPUT)),
     **dict.fromkeys(["flat", "noperspective", "centroid", "sample"], case(INPUT)),
@@ -62,6 +77,9 @@ QUALIFIER_CASES = {
     **dict.fromkeys(["lowp", "mediump"], precision("highp")),
     "highp": precision("mediump"),
     **dict.fromkeys(["coherent", "volatile", "restrict", "readonly"], case(BUFFER)),
+    "__pixel_local_inEXT": pixel_local("c = vec4(n)"),
+    "__pixel_local_outEXT": pixel_local("n = 1u"),
+    "__pixel_localEXT": pixel_local("n += 1u"),
     "writeonly": case("@ buffer B { vec4 v; }; void main() { v = vec4(1); }"),
 }
 LAYOUT_CASES = {
@@ -82,6 +100,11 @@ LAYOUT_CASES = {
     **dict.fromkeys(["origin_upper_left", "pixel_center_integer"], case(COORD)),
     **{f"depth_{kind}": case(DEPTH) for kind in ("any", "greater", "less", "unchanged")},
     "noncoherent": case(FETCH),
+    "num_views": android(
+        "OVR_multiview", "@ void main() {}", "layout(num_views = 2) in;", stage="vert"
+    ),
+    "yuv": android("EXT_YUV_target", OUTPUT),
+    **dict.fromkeys(BLEND_SUPPORT, android("KHR_blend_equation_advanced", OUTPUT)),
     **{
         f"xfb_{name}": case(FEEDBACK, f"layout(xfb_{name} = {value})", stage="vert")
         for name, value in (("buffer", 1), ("offset", 16), ("stride", 16))

@@ -30,7 +30,7 @@ def compile_program(
         compiled.append(finish_shader(_best_job(shader, shaders, interface, settings, after_step)))
         compiled[-1].id = len(compiled)
     fits = all(has_room(settings.contract, shader) for shader in compiled)
-    interface.driver = (settings.contract if fits else ARM).name
+    interface.driver = (settings.contract if fits and not interface.features else ARM).name
     return compiled
 
 

@@ -9,6 +9,8 @@ from asbru.driver.inputs import Input
 from asbru.driver.options import Options
 from asbru.isa.binary import Program, save_program
 from asbru.isa.metadata import Shader
+from asbru.source.diagnostics import SourceError, whole_file
+from asbru.source.features import in_words
 
 JSON_VERSION: Final = 1
 
@@ -20,6 +22,9 @@ def emit(form: str, options: Options, use_cache: bool, program: Input) -> dict[s
     if form == "mir":
         return _emit_mir(program, options)
     compiled = compile_cached(program, options, use_cache)
+    if compiled.interface.features and options.contract.name == "panfrost":
+        message = f"Panfrost lacks {in_words(compiled.interface.features)}; use --driver arm"
+        raise SourceError(message, whole_file(program.files[0].path))
     if form == "raw":
         return {shader.stage: shader.machine_code() for shader in compiled.shaders}
     if form == "asm":

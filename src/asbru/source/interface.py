@@ -106,7 +106,7 @@ class ProgramInterface(Struct, omit_defaults=True):
 
     `api` says whose conventions the program follows. `state` is the OpenGL state that its code was
     compiled for, as far as the code depends on it: see `state.py`. `driver` names the
-    `backend.contract` that the code needs.
+    `backend.contract` that the code needs, and `features` what else: see `features.py`.
     """
 
     attributes: list[Attribute] = []
@@ -121,6 +121,7 @@ class ProgramInterface(Struct, omit_defaults=True):
     api: Literal["opengl", "vulkan"] = "opengl"
     state: dict[str, int] = {}
     driver: str = "arm"  # The contract that asks least, for binaries that do not say.
+    features: list[str] = []
 
     def reserve(self, size: int, alignment: int) -> int:
         """Adds `size` bytes to the default block, and returns their offset."""

@@ -34,6 +34,7 @@ UNIFORM_BLOCKS: Final = 63  # With the default block they fill `ubo_mask`, which
 SHARED_BYTES: Final = 32 << 10
 # Vectors in one input or output variable, and entries in one table of samplers, images or blocks.
 INTERFACE_ENTRIES: Final = 256
+UNSIZED_DESCRIPTORS: Final = 64  # Three such arrays fit in a table, with room to spare.
 # Vectors in one assignment of a whole array or struct to or from a buffer.
 COPIED_VECTORS: Final = 1 << 14
 NIR_NESTING: Final = 200

@@ -66,6 +66,7 @@ def report_on(program: Program, source: Input, options: Options, request: Reques
         )
         _add_uniform_work(shaders, describe_shaders(piloted, bounds, request.loop_count))
     report = Report(source.name, program.gpu.name, shaders, driver=program.interface.driver)
+    report.features = program.interface.features
     if request.advice:
         from asbru.analysis.report.advice.advise import add_advice
 

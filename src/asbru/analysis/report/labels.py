@@ -21,6 +21,7 @@ from asbru.analysis.report.model import (
 from asbru.isa.abi import PUSH_WORDS
 from asbru.isa.architecture import architecture_of
 from asbru.isa.gpus import find_gpu
+from asbru.source import features
 
 _UNIT_NAMES: Final = {name: name.upper() for name in UNITS}
 PIPELINE_NAMES: Final[dict[Column, str]] = {
@@ -126,6 +127,10 @@ def resource_rows(cost: Cost, core: str) -> list[tuple[str, str]]:
 
 
 def driver_note(report: Report) -> list[str]:
+    if report.features:
+        each_view = " Cycles are for one view." * (features.MULTIVIEW in report.features)
+        lacks = features.in_words(report.features)
+        return [f"Panfrost lacks {lacks}, so this needs --driver arm.{each_view}"]
     if report.driver == "panfrost":
         return ["Compiled for Mesa's Panfrost driver. For Android, use --driver arm."]
     return ["Compiled for a driver like Arm's (--driver arm)."] * (report.driver == "arm")

@@ -187,7 +187,8 @@ class ShaderReport(Struct):
 class Report(Struct):
     """One program on one GPU. If it does not compile, `error` says why and there are no shaders.
 
-    `driver` is the one that the code is for: panfrost or arm.
+    `driver` is the one that the code is for: panfrost or arm. `features` are those that the
+    program uses and Panfrost lacks.
     """
 
     file: str
@@ -195,6 +196,7 @@ class Report(Struct):
     shaders: list[ShaderReport] = []
     error: str | None = None
     driver: str | None = None
+    features: list[str] = []
 
 
 class Settings(Struct, frozen=True):

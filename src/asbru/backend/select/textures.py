@@ -104,6 +104,16 @@ class Sample:
         integer = e.op(ops.FMA, [unit, pool.real(_LOD_LIMIT * 256), pool.real(3.0 * (1 << 22))])
         return e.op(ops.U16_TO_U32, [integer.with_lane("h0")])
 
+    def has_plain_lod(self) -> bool:
+        return self.lod_or_bias().constant() == 0 and "min_lod" not in self.tex.roles
+
+    def lod_word(self) -> Source:
+        """The level or the bias. The high half of a bias is the least level to use."""
+        e, word = self.e, self.fixed_point(self.lod_or_bias())
+        for least in self.operands("min_lod"):
+            word = e.pack_halves(word.with_lane("h0"), self.fixed_point(least).with_lane("h0"))
+        return word
+
     def offsets(self) -> list[Source]:
         zero = self.e.pool.zero
         return [*self.operands("offset"), zero, zero, zero][:3]

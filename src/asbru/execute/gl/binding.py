@@ -21,9 +21,10 @@ from asbru.execute.pipeline.state import Dispatch, Draw, Geometry, Link, Stage
 from asbru.execute.resources.textures import Image
 from asbru.execute.simulator.machine import Machine
 from asbru.isa import metadata
-from asbru.source import interface, slots, state
+from asbru.source import features, interface, slots, state
 from asbru.source.diagnostics import SourceError
 
+_NOT_SIMULATED: Final = (features.DEPTH_STENCIL_FETCH, features.PIXEL_LOCAL_STORAGE)
 _DEFAULT_ATTRIBUTES: Final = {"gl_Color": [1, 1, 1, 1], "gl_Normal": [0, 0, 1, 1]}
 # The arrays of `draw rect` go to these names or, failing that, to this location.
 _ALIASES: Final = (("piglit_vertex", "gl_Vertex", 0), ("piglit_texcoord", "gl_MultiTexCoord0", 1))
@@ -60,6 +61,9 @@ class CompiledDevice:
     ) -> None:
         if "compute" in self._shaders:
             raise SourceError("a compute shader cannot draw")
+        missing = [name for name in self.interface.features if name in _NOT_SIMULATED]
+        if missing:
+            raise SourceError(f"the simulator cannot draw with {features.in_words(missing)}")
         device = self._variant_for(context)
         if device is not self:
             context = replace(context, uniforms=context.uniforms.copied_to(device.interface))

@@ -13,6 +13,7 @@ from asbru.nir.builder import Builder
 # Importing these declares their functions.
 _CHAPTERS: Final = (
     "arithmetic transcendental geometry matrices bits fragments memory subgroups textures images"
+    " yuv"
 )
 for _chapter in _CHAPTERS.split():
     import_module(f"asbru.frontend.builtins.{_chapter}")

@@ -57,8 +57,12 @@ def sample(b: Builder, sampler: Type, sources: dict[str, Instr], components: int
     """A filtered sample, whose level of detail comes from whichever sources are there."""
     if "ddx" in sources:
         return texture_operation(b, "txd", sampler, sources, components)
+    if "min_lod" in sources and "bias" not in sources:
+        sources["bias"] = b.imm_float(0.0)
     if "lod" not in sources and b.shader.stage != "fragment":
         sources["lod"] = sources.pop("bias") if "bias" in sources else b.imm_float(0.0)
+        if "min_lod" in sources:
+            sources["lod"] = b.fmax(sources["lod"], sources.pop("min_lod"))
     name = "txl" if "lod" in sources else "txb" if "bias" in sources else "tex"
     return texture_operation(b, name, sampler, sources, components)
 

@@ -18,6 +18,7 @@ from asbru.frontend.glsl.parse.unit import Unit
 from asbru.frontend.glsl.preprocess.lexer import SourceMap
 from asbru.frontend.glsl.tree import Constant, Symbol
 from asbru.nir.ir import Shader
+from asbru.source.features import MULTIVIEW
 from asbru.source.stages import ShaderSource, Stage
 
 
@@ -53,6 +54,8 @@ def emit_stage(stage: Stage, units: list[Unit], log: ErrorLog) -> Shader:
     for symbol in symbols + [symbol for unit in units for symbol in unit.unsized_locals]:
         settle_size(symbol)
     initialised = [symbol for symbol in symbols if _declare(globals, symbol)]
+    if any(variable.name == "gl_ViewID_OVR" for variable in shader.variables):
+        shader.properties.setdefault(MULTIVIEW, 1)
     nesting = max([unit.outside.nesting for unit in units])
     FunctionEmitter(globals, definitions).program(main, initialised, nesting)
     return shader

@@ -31,6 +31,13 @@ _CLAMPED: Final = (
 
 
 def place_fragment_outputs(ports: list[Port], fixed: FixedFunction, problems: Problems) -> None:
+    if any("pixel_local" in port.qualifiers for port in ports):
+        ports = [port for port in ports if port.used]
+        for port in ports:
+            is_colour = _FRAGMENT_SLOTS.get(port.name, 0) in (0, slots.SECOND_SOURCE)
+            if is_colour and "pixel_local" not in port.qualifiers:
+                message = f"cannot write both '{port.name}' and pixel local storage"
+                problems.add(message, port.position)
     for port in ports:
         if port.name == "gl_FragColor" and port.used:
             port.repeat(fixed.consult(state.RENDER_TARGETS, 1))

@@ -188,7 +188,7 @@ def ports_of(usage: Usage, *modes: str) -> list[Port]:
 
 
 class StagePorts:
-    """`inputs` holds attributes or varyings, and `system` the other built-in inputs."""
+    """`inputs` holds attributes or varyings, and `system` all else that is only read."""
 
     def __init__(self, shader: Shader) -> None:
         self.shader = shader
@@ -197,7 +197,12 @@ class StagePorts:
         self.system: list[Port] = []
         for port in ports_of(self.usage, "in", "system"):
             (self.inputs if _is_fed(port, shader.stage) else self.system).append(port)
-        self.outputs = ports_of(self.usage, "out")
+        self.outputs: list[Port] = []
+        for port in ports_of(self.usage, "out"):
+            first = port.vectors[0]
+            is_local = "pixel_local" in port.qualifiers
+            is_kept = is_local and not self.usage.writes_member(first.variable, first.steps[0])
+            (self.system if is_kept else self.outputs).append(port)
 
 
 def _is_fed(port: Port, stage: str) -> bool:

@@ -20,6 +20,7 @@ from asbru.frontend.link.resources import Resources
 from asbru.nir import walk
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Block, Function, Instr, Shader
+from asbru.source.features import FEATURES
 from asbru.source.interface import ProgramInterface, Varying
 from asbru.source.state import State
 
@@ -39,6 +40,8 @@ def link(shaders: list[Shader], wanted: State | None = None) -> ProgramInterface
     is_linked = all(each.mode == "temp" for shader in shaders for each in shader.variables)
     interface = infer_interface(shaders) if is_linked else _link(shaders, wanted or {})
     interface.api = "vulkan" if is_vulkan else "opengl"
+    used = {key for shader in shaders for key in shader.properties}
+    interface.features = [name for name in FEATURES if name in used]
     return interface
 
 

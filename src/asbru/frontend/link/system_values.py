@@ -8,7 +8,7 @@ from asbru.frontend.link.fixed_function import FixedFunction
 from asbru.frontend.link.ports import Port, Vector
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Instr
-from asbru.source import state
+from asbru.source import features, state
 from asbru.source.diagnostics import SourceError
 
 _INTRINSICS: Final = {
@@ -43,12 +43,19 @@ _INTRINSICS: Final = {
     "gl_SubgroupLtMask": "subgroup_lt_mask",
 }
 _FRAMEBUFFER: Final = ("gl_LastFragData", "gl_LastFragColorARM")
+# How LD_TILE names depth and stencil is not published. Reading a render target costs the same.
+_DEPTH_STENCIL_TARGETS: Final = {"gl_LastFragDepthARM": 6, "gl_LastFragStencilARM": 7}
 
 
 def load_system_value(b: Builder, port: Port, vector: Vector, fixed: FixedFunction) -> Instr:
     name, type = port.name.removesuffix("ARB").removesuffix("EXT"), vector.type
     if name in _FRAMEBUFFER:
         return load_framebuffer(b, vector, port.vectors.index(vector))
+    if "pixel_local" in port.qualifiers:
+        return load_framebuffer(b, vector, port.location + port.vectors.index(vector))
+    if name in _DEPTH_STENCIL_TARGETS:
+        b.shader.properties[features.DEPTH_STENCIL_FETCH] = 1
+        return load_framebuffer(b, vector, _DEPTH_STENCIL_TARGETS[name])
     if name not in _INTRINSICS:
         raise SourceError(f"{port.name} is not supported", b.position)
     if name in ("gl_SampleID", "gl_SamplePosition"):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from asbru.frontend.shapes import vector_count
-from asbru.nir import op, walk
+from asbru.nir import op, ops, walk
 from asbru.nir.ir import Deref, Instr, Shader, Variable
 from asbru.passes.analyses.derefs import path_to, root_variable
 from asbru.source.diagnostics import Position
@@ -46,13 +46,17 @@ def vector_range(path: list[Deref]) -> range:
 
 
 class Usage:
-    """`derefs` holds, for each variable that is not a temporary, the places that are accessed."""
+    """`derefs` holds, for each variable that is not a temporary, the places that are accessed.
 
-    __slots__ = ("derefs", "shader")
+    `stored` has those that are written.
+    """
+
+    __slots__ = ("derefs", "shader", "stored")
 
     def __init__(self, shader: Shader) -> None:
         self.shader = shader
         self.derefs: dict[Variable, list[Instr]] = {}
+        self.stored: set[Instr] = set()
         walk.resolve(shader.main)
         for block in walk.blocks(shader.main.body):
             for instr in block.instrs:
@@ -62,10 +66,16 @@ class Usage:
                             variable = root_of(source)
                             if variable.mode != "temp":
                                 self.derefs.setdefault(variable, []).append(source)
+                    if instr.op is ops.store_deref:
+                        self.stored.add(instr.srcs[0])
 
     def variables(self, *modes: str) -> list[Variable]:
         """The used variables of these modes, in declaration order."""
         return [v for v in self.shader.variables if v.mode in modes and v in self.derefs]
+
+    def writes_member(self, variable: Variable, member: int) -> bool:
+        paths = [path_to(deref) for deref in self.derefs.get(variable, []) if deref in self.stored]
+        return any(path[1].values[0] == member for path in paths)
 
     def vectors(self, variable: Variable) -> dict[int, Position]:
         """The vectors that may be accessed, each with the place of its first access."""

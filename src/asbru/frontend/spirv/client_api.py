@@ -25,7 +25,7 @@ def is_for_opengl(module: Module, modes: list[str], variables: list[Variable]) -
 
 
 def _is_opengl_variable(variable: Variable) -> bool:
-    if variable.mode != "uniform":
+    if variable.mode != "uniform" or variable.name == "gl_ViewIndex":
         return variable.name in ("gl_VertexID", "gl_InstanceID")
     element = innermost(variable.type)
     return element is types.ATOMIC_UINT or not element.is_opaque

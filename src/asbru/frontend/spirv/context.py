@@ -8,15 +8,15 @@ from typing import Final, TypeAlias
 from asbru.frontend.spirv.binary.decode import Instruction
 from asbru.frontend.spirv.binary.module import Module
 from asbru.frontend.spirv.type_table import TypeTable
-from asbru.frontend.spirv.values import Data, Handle, Pointer, Region, Site, Texel
+from asbru.frontend.spirv.values import Data, Handle, Pointer, Region, Site, Strided, Texel
 from asbru.nir import op
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Deref, Function, Instr, Shader, Variable
 from asbru.source import limits
 from asbru.source.types import Type
 
-Meaning: TypeAlias = Data | Pointer | Handle | Texel
-Result: TypeAlias = Instr | list[Instr] | Pointer | Handle | Texel | None
+Meaning: TypeAlias = Data | Pointer | Strided | Handle | Texel
+Result: TypeAlias = Instr | list[Instr] | Pointer | Strided | Handle | Texel | None
 Handler: TypeAlias = Callable[["Context", Instruction], Result]
 
 FLOAT: Final = "float"
@@ -46,6 +46,7 @@ class Context:
         self.functions: dict[int, Function] = {}
         self.used_variables: set[Variable] = set()
         self.tables: dict[int, Variable] = {}
+        self.address_access: dict[int, int] = {}  # The qualifiers of members on the way to an id.
         self.all_exact = False
         self._steps = limits.SPIRV_STEPS + limits.SPIRV_STEPS_PER_WORD * module.word_count
 

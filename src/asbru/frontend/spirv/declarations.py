@@ -17,7 +17,7 @@ from asbru.frontend.spirv.values import Data, Pointer
 from asbru.nir import op
 from asbru.nir.floats import to_bits
 from asbru.nir.ir import Variable
-from asbru.source import types
+from asbru.source import limits, types
 from asbru.source.diagnostics import SourceError
 from asbru.source.types import Type
 
@@ -32,6 +32,7 @@ _MODES: Final = {
     "AtomicCounter": "uniform",
     "StorageBuffer": "ssbo",
 }
+_UNSIZED_TABLES: Final = ("sampler", "texture", "sampler_state")
 _WORKGROUP_SIZE: Final = 25
 _TRUTHS: Final = {"true": 1, "1": 1, "false": 0, "0": 0}
 _SCALAR_CONSTANTS: Final = ("Constant", "ConstantTrue", "ConstantFalse")
@@ -126,8 +127,8 @@ class Declarations:
 
     def _variable(self, i: Instruction) -> None:
         c, id, storage_class = self.c, i.word(1), STORAGE_CLASSES.accept(i, i.word(2))
-        if storage_class == "Function":
-            raise i.error("a function's variable stands outside any function")
+        if storage_class not in _MODES:
+            raise i.error(f"a variable outside any function cannot be in {storage_class}")
         variable = self.variables[id] = memory.new_variable(c, i, _MODES[storage_class])
         decorations = c.module.decorations(id)
         variable.name = user_name(variable.name)
@@ -152,7 +153,7 @@ class Declarations:
             raise i.error("a buffer needs a struct with valid offsets and strides")
         shape = array_shape(variable.type)
         if 0 in shape or (shape and variable.mode == "push_const"):
-            raise i.error("an unsized array of blocks (RuntimeDescriptorArray) is not supported")
+            raise i.error("only an array of textures or samplers can be unsized")
         if facts.block == "BufferBlock":
             variable.mode = "ssbo"
         variable.qualifiers["packing"] = "explicit"
@@ -161,6 +162,8 @@ class Declarations:
         number = self.c.module.decorations(i.word(1)).get("BuiltIn")
         if number is not None:
             variable.name = built_in_name(i, number, variable.type, variable.mode == "out")
+            if variable.name == "gl_ViewIndex" and variable.mode == "in":
+                variable.mode, variable.qualifiers = "uniform", {}  # Each view is drawn by itself.
         elif variable.type.base == "struct" and self.c.types.facts(variable.type).block:
             variable.qualifiers["block"] = 1
         variable.name = variable.name or f"{variable.mode}{i.word(1)}"
@@ -170,6 +173,9 @@ class Declarations:
 
     def _describe_plain(self, i: Instruction, variable: Variable) -> None:
         element, qualifiers = innermost(variable.type), variable.qualifiers
+        if element.base in _UNSIZED_TABLES and array_shape(variable.type) == [0]:
+            variable.type = types.array(element, limits.UNSIZED_DESCRIPTORS)
+            qualifiers["unsized"] = 1
         if variable.type is types.VOID or 0 in array_shape(variable.type):
             raise i.error(f"a variable cannot be a {variable.type}")
         if variable.mode == "shared" and not self.c.types.facts(variable.type).loadable:

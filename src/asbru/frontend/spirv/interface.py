@@ -47,6 +47,7 @@ GLSL_BUILT_INS: Final = {
     "BaseVertex": ("BaseVertex", "int"),
     "BaseInstance": ("BaseInstance", "int"),
     "DrawIndex": ("DrawID", "int"),
+    "ViewIndex": ("ViewIndex", "int"),
     "FragStencilRefEXT": ("FragStencilRefARB", "int"),
 }
 _NUMBERS: Final = {

@@ -16,12 +16,13 @@ from asbru.frontend.spirv.tables import find_tables
 from asbru.frontend.spirv.values import Region
 from asbru.nir.builder import Builder
 from asbru.nir.ir import Function, Shader
-from asbru.source import limits, types
+from asbru.source import features, limits, types
 from asbru.source.diagnostics import SourceError, SourceFile
 from asbru.source.stages import Stage
 
 _STAGES: Final[dict[int, Stage]] = {0: "vertex", 4: "fragment", 5: "compute"}
 _OTHER_STAGES: Final = {1: "tessellation", 2: "tessellation", 3: "geometry", 6: "OpenCL"}
+_ADDRESSING: Final = (0, 5348)  # Logical and PhysicalStorageBuffer64
 _PROPERTIES: Final = {
     "PixelCenterInteger": "pixel_center_integer",
     "OriginUpperLeft": "origin_upper_left",
@@ -44,8 +45,8 @@ def read_module(
     knows which the module is for.
     """
     module = Module(data, name, sources or {})
-    if module.memory_model is not None and module.memory_model.word(0) != 0:
-        raise module.memory_model.error("only logical addressing is supported")
+    if module.memory_model is not None and module.memory_model.word(0) not in _ADDRESSING:
+        raise module.memory_model.error("only Vulkan's addressing models are supported")
     entry_point = _choose_entry_point(module, entry)
     c = Context(module, Shader(_stage_of(entry_point)))
     declarations = Declarations(c, specializations or {})
@@ -72,7 +73,16 @@ def read_module(
     for id, variable in declarations.variables.items():
         if variable in c.used_variables or (id in interface and variable.mode in ("in", "out")):
             c.shader.variables.append(variable)
+    _note_features(c)
     return c.shader
+
+
+def _note_features(c: Context) -> None:
+    for variable in c.shader.variables:
+        if variable.name == "gl_ViewIndex":
+            c.shader.properties[features.MULTIVIEW] = 1
+        if "unsized" in variable.qualifiers:
+            c.shader.properties[features.DESCRIPTOR_ARRAYS] = 1
 
 
 def _choose_entry_point(module: Module, wanted: str | None) -> Instruction:

@@ -39,7 +39,8 @@ _MINIMUM_PRECISION: Final = {
 _COMMENT: Final = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _MARKED: Final = re.compile(r'\[shader\("(\w+)"\)\](?:\s*\[[^\]]*\])*[^;{(]{0,200}?\b(\w+)\s*\(')
 _ERROR: Final = re.compile(
-    r"^(?:fatal )?error(?:\[\w+\])?: (.*)(?:\n *--> (.+):(\d+):(\d+)(?:\n.*\n.*\n[ |]*\^+ ?(.*))?)?",
+    r"^(?:fatal )?error(?:\[\w+\])?: (.*)"
+    r"(?:\n *--> (.+):(\d+):(\d+)(?:\n.*\n.*\n[ |]*\^+ ?(.*))?)?",
     re.MULTILINE,
 )
 _BLOCK_NAME: Final = re.compile(r"(SLANG_ParameterGroup_)?(.*?)(_std140|_std430|_natural)?")

@@ -13,6 +13,7 @@ from asbru.source import limits, types
 from asbru.source.types import Field, Type
 
 _DIMENSIONS: Final = ("1d", "2d", "3d", "cube", "rect", "buffer", "subpass")
+_PHYSICAL_STORAGE_BUFFER: Final = 5349
 
 
 class PointerType:
@@ -50,6 +51,8 @@ class TypeTable:
         self._facts: dict[Type, Facts] = {}
         self._leaves: dict[Type, list[Type]] = {}
         self.pointers: dict[int, PointerType] = {}
+        # A pointer into PhysicalStorageBuffer is a uint64 with a `Type` of its own.
+        self._pointees: dict[Type, Type | None] = {}
 
     def get(self, i: Instruction, index: int) -> Type:
         """The type that an operand names."""
@@ -64,6 +67,15 @@ class TypeTable:
         found = self.pointers.get(i.word(index))
         if found is None:
             raise i.error(f"%{i.word(index)} is not a pointer type")
+        return found
+
+    def is_address(self, type: Type) -> bool:
+        return type in self._pointees
+
+    def pointee(self, i: Instruction, address: Type) -> Type:
+        found = self._pointees.get(address)
+        if found is None:
+            raise i.error(f"a {address} points to nothing")
         return found
 
     def facts(self, type: Type) -> Facts:
@@ -94,9 +106,16 @@ class TypeTable:
     def declare(self, i: Instruction, length: int) -> None:
         """Records an `OpType*`. `length` is that of an `OpTypeArray`."""
         id, kind = i.word(0), i.name.removeprefix("Type")
-        if id in self._types or id in self.pointers:
+        is_address = kind in ("Pointer", "ForwardPointer") and i.word(1) == _PHYSICAL_STORAGE_BUFFER
+        earlier = self._types.get(id)
+        is_announced = earlier is not None and self._pointees.get(earlier, earlier) is None
+        if (earlier is not None and not (is_address and is_announced)) or id in self.pointers:
             raise i.error(f"%{id} is defined twice")
-        if kind == "Pointer":
+        if is_address:
+            address = self._types[id] = earlier or Type("uint64", "uint64")
+            address.stride = self._module.decorations(id).get("ArrayStride", 0)
+            self._pointees[address] = self.get(i, 2) if kind == "Pointer" else None
+        elif kind == "Pointer":
             self.pointers[id] = PointerType(i.word(1), self.get(i, 2))
         elif kind in ("Array", "RuntimeArray"):
             stride = self._module.decorations(id).get("ArrayStride", 0)

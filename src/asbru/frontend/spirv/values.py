@@ -64,6 +64,19 @@ class Pointer:
         self.type = type
 
 
+class Strided:
+    """A path from the buffer address with id `root` to a matrix or a column.
+
+    It cannot be a plain address, because only the struct around a matrix knows its layout.
+    """
+
+    __slots__ = ("indices", "root")
+
+    def __init__(self, root: int, indices: list[int]) -> None:
+        self.root = root
+        self.indices = indices
+
+
 class Handle:
     """A loaded image or sampler; with `sampler`, an image and a separate sampler."""
 

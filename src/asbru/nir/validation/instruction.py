@@ -36,6 +36,7 @@ _ROLES: Final = [
     "coord",
     "bias",
     "lod",
+    "min_lod",
     "ddx",
     "ddy",
     "comparator",

@@ -12,7 +12,7 @@ def drop_idle_sources(tex: Tex) -> None:
     """Drops a bias or an offset of zero, which would rule out the cheaper instructions."""
     for role in ("bias", "offset"):
         source = tex.source(role)
-        if source is None:
+        if source is None or (role == "bias" and "min_lod" in tex.roles):
             continue
         if all(is_constant(part, 0) for part in (source.srcs if is_vec(source) else [source])):
             del tex.srcs[tex.roles.index(role)]

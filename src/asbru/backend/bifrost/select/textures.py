@@ -69,10 +69,10 @@ def _level_of_detail(sample: Sample) -> tuple[int, int, dict[str, Source]]:
         return texc.FETCH, texc.GATHER + sample.tex.component, {"lod": e.pool.zero}
     if name == "txd":
         return texc.SAMPLE, texc.EXPLICIT_LOD, {"lod": _lod_from_gradients(sample)}
-    if known == 0:
+    if sample.has_plain_lod():
         return texc.SAMPLE, texc.COMPUTED_LOD if sample.has_implicit_lod else texc.ZERO_LOD, {}
     mode = texc.BIASED_LOD if sample.has_implicit_lod else texc.EXPLICIT_LOD
-    return texc.SAMPLE, mode, {"lod": sample.fixed_point(lod)}
+    return texc.SAMPLE, mode, {"lod": sample.lod_word()}
 
 
 def _lod_from_gradients(sample: Sample) -> Source:

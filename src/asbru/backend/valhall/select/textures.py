@@ -52,7 +52,6 @@ def select_lod_query(sample: Sample, clamped: bool) -> Instr:
 
 
 def _level_of_detail(sample: Sample) -> tuple[str, list[Source]]:
-    lod = sample.lod_or_bias()
     if sample.tex.op.name == "txd":
         if sample.is_cube:
             return "explicit", [sample.fixed_point(_cube_lod(sample))]
@@ -61,9 +60,9 @@ def _level_of_detail(sample: Sample) -> tuple[str, list[Source]]:
         # The sample itself applies the sampler's bias and limits.
         flags = ["derivative_enable", "lod_bias_disable", "lod_clamp_disable"]
         return "grdesc", results_of(_message(sample, valhall.TEX_GRADIENT, 2, staged, flags))
-    if lod.constant() == 0:
+    if sample.has_plain_lod():
         return "computed" if sample.has_implicit_lod else "zero", []
-    return "computed_bias" if sample.has_implicit_lod else "explicit", [sample.fixed_point(lod)]
+    return "computed_bias" if sample.has_implicit_lod else "explicit", [sample.lod_word()]
 
 
 def _cube_lod(sample: Sample) -> Source:

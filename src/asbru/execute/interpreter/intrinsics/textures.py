@@ -76,6 +76,8 @@ class _Lookup:
             return self._query_lod(at)
         lod = self._lod(direction, at)
         bias = self._floats("bias", _LOD_STEP)[0] if "bias" in self._given else None
+        if bias is not None and "min_lod" in self._given:
+            lod, bias = np.fmax(lod + bias, self._floats("min_lod", _LOD_STEP)[0]), None
         return self._result(sampling.sample(self._texture, self._sampler, at, lod, bias))
 
     def _result(self, words: list[Words]) -> Vector:

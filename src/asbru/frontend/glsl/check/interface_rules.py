@@ -7,7 +7,7 @@ from typing import Final
 from asbru.frontend.glsl.check.feedback import FEEDBACK_LAYOUT
 from asbru.frontend.glsl.errors import Rejected
 from asbru.frontend.glsl.language.predeclared import LIMITS
-from asbru.frontend.glsl.language.qualifiers import IMAGE_FORMATS
+from asbru.frontend.glsl.language.qualifiers import BLEND_SUPPORT, IMAGE_FORMATS
 from asbru.frontend.glsl.parse.qualifiers import MEMORY, Qualifiers
 from asbru.frontend.glsl.parse.unit import Unit
 from asbru.frontend.glsl.tree import Symbol
@@ -21,6 +21,7 @@ from asbru.frontend.shapes import (
     scalar_count,
     vector_count,
 )
+from asbru.source import features
 from asbru.source.types import Type
 
 PLAIN_WORDS: Final = ("storage", "precision", "precise")
@@ -52,8 +53,8 @@ def storage_mode(unit: Unit, qualifiers: Qualifiers) -> str:
             raise Rejected("only parameters and fragment outputs can be inout", place)
         language.require("framebuffer fetch", place)
         word = "out"
-    elif word == "buffer":
-        raise Rejected("a buffer variable must be inside a block", place)
+    elif word == "buffer" or word.startswith("__pixel_local"):
+        raise Rejected(f"a {word} variable must be inside a block", place)
     elif word == "shared" and language.stage != "compute":
         raise Rejected("only a compute shader has shared variables", place)
     if word in ("in", "out") and language.stage == "compute":
@@ -156,7 +157,13 @@ def _check_attribute(unit: Unit, type: Type, qualifiers: Qualifiers, place: int)
 def _check_colour_output(unit: Unit, symbol: Symbol, qualifiers: Qualifiers) -> None:
     type, place = symbol.type, symbol.place
     qualifiers.allow_words((*PLAIN_WORDS, "invariant"), "a fragment output")
-    qualifiers.allow_layout(("location", "component", "index", "noncoherent"), "a fragment output")
+    layouts = ("location", "component", "index", "noncoherent", "yuv", *BLEND_SUPPORT)
+    qualifiers.allow_layout(layouts, "a fragment output")
+    if "yuv" in qualifiers.layout:
+        qualifiers.allow_layout(("yuv",), "a YUV output")
+        unit.properties[features.YUV_TARGET] = 1
+    if any(name in BLEND_SUPPORT for name in qualifiers.layout):
+        unit.properties[features.ADVANCED_BLENDING] = 1
     element = type.inner if type.base == "array" and unit.language.es else innermost(type)
     if not is_vector(element) or element.base == "bool":
         raise Rejected(f"a fragment output cannot be {type.name}", place)

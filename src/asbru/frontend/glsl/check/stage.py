@@ -32,6 +32,8 @@ def merge_globals(units: list[Unit], aliases: dict[Symbol, Symbol], log: ErrorLo
         for symbol in unit.globals:
             is_block = symbol.storage in ("ubo", "ssbo") or "block" in symbol.qualifiers
             key = f"{symbol.storage} {innermost(symbol.type).name}" if is_block else symbol.name
+            if "pixel_local" in symbol.qualifiers:  # The input and the output may share a name.
+                key += str(symbol.read_only)
             first = merged.setdefault(key, symbol)
             if first is not symbol:
                 aliases[symbol] = first

@@ -100,7 +100,12 @@ def _opaque_types() -> dict[str, tuple[Type, list[str]]]:
     return {type.name: (type, features) for type, features in found}
 
 
-TYPE_NAMES: Final = _numeric_types() | _opaque_types()
+# The driver leaves out the conversion to RGB, so the code is that of any external texture.
+_YUV_TYPES: Final[dict[str, tuple[Type, list[str]]]] = {
+    "__samplerExternal2DY2YEXT": (types.opaque("sampler", "external"), ["YUV targets"]),
+    "yuvCscStandardEXT": (types.INT, ["YUV targets"]),
+}
+TYPE_NAMES: Final = _numeric_types() | _opaque_types() | _YUV_TYPES
 
 
 class Keywords:

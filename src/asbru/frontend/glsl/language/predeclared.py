@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import Final
 
+from asbru.frontend.builtins.yuv import STANDARDS
 from asbru.frontend.glsl.check.feedback import FEEDBACK_BUFFERS, FEEDBACK_COMPONENTS
 from asbru.frontend.glsl.errors import Rejected
 from asbru.frontend.glsl.language.keywords import TYPE_NAMES
@@ -57,6 +58,8 @@ _VARIABLES: Final = (
     ("fragment", "system", "bool", "helper invocations", "HelperInvocation"),
     ("fragment", "system", "vec4[8]", "framebuffer fetch", "LastFragData"),
     ("fragment", "system", "vec4", "Arm framebuffer fetch", "LastFragColorARM"),
+    ("fragment", "system", "float", "depth and stencil fetch", "LastFragDepthARM"),
+    ("fragment", "system", "int", "depth and stencil fetch", "LastFragStencilARM"),
     ("fragment", "in", "float[]", "clip distances", "ClipDistance"),
     ("fragment", "in", "float[]", "cull distances", "CullDistance"),
     ("fragment", "in", "vec4", _FIXED, "Color SecondaryColor"),
@@ -72,6 +75,8 @@ _VARIABLES: Final = (
     ("fragment", "out", "int", "AMD stencil output", "FragStencilRefAMD"),
     ("fragment", "out", "int[1]", "sample variables", "SampleMask"),
     ("fragment", "uniform", "int", "sample variables", "NumSamples"),
+    ("fragment", "uniform", "uint", "multiview", "ViewID_OVR"),
+    ("vertex", "uniform", "uint", "multiview", "ViewID_OVR"),
     ("compute", "system", "uvec3", _ALWAYS, "NumWorkGroups WorkGroupID"),
     ("compute", "system", "uvec3", _ALWAYS, "LocalInvocationID GlobalInvocationID"),
     ("compute", "system", "uint", _ALWAYS, "LocalInvocationIndex"),
@@ -140,6 +145,8 @@ _CONSTANTS: Final[tuple[tuple[str, list[int], str], ...]] = (
     ("clip distances", [CLIP_DISTANCES], "MaxClipDistances MaxCullDistances"),
     ("clip distances", [CLIP_DISTANCES], "MaxCombinedClipAndCullDistances"),
     ("1.50 limits", [1], "MaxViewports"),
+    ("pixel local storage", [16], "MaxShaderPixelLocalStorageFastSizeEXT"),
+    ("pixel local storage", [16], "MaxShaderPixelLocalStorageSizeEXT"),
     ("texel offsets", [-8], "MinProgramTexelOffset"),
     ("texel offsets", [7], "MaxProgramTexelOffset"),
     ("sample variables", [16], "MaxSamples"),
@@ -226,6 +233,8 @@ def builtin_variable(unit: Unit, name: str, place: int) -> Symbol | None:
         if unit.local_size is None:
             raise Rejected("gl_WorkGroupSize is used before the local size is declared", place)
         return _constant(name, "uint", list(unit.local_size), place)
+    if name in STANDARDS and language.has("YUV targets"):
+        return _constant(name, "int", [list(STANDARDS).index(name)], place)
     if name in ("gl_Layer", "gl_ViewportIndex"):
         raise Rejected(f"'{name}' is not supported", place)
     row = _ROWS.get((language.stage, name)) or _ROWS.get(("", name))

@@ -36,6 +36,7 @@ def _table(rows: list[tuple[str, str, str, Support, str]]) -> dict[str, Qualifie
 
 
 _CHECKED: Final = "it only forbids some uses, which the checker reports"
+_PIXEL_LOCAL: Final = "__pixel_localEXT __pixel_local_inEXT __pixel_local_outEXT"
 
 QUALIFIERS: Final = _table(
     [
@@ -46,6 +47,7 @@ QUALIFIERS: Final = _table(
         ("in out inout attribute varying uniform", "storage", _ALWAYS, _HONOURED, ""),
         ("buffer", "storage", "storage blocks", _HONOURED, ""),
         ("shared", "storage", "compute shaders", _HONOURED, ""),
+        (_PIXEL_LOCAL, "storage", "pixel local storage", _HONOURED, ""),
         ("lowp mediump highp", "precision", "precision qualifiers", _HONOURED, ""),
         ("coherent volatile restrict readonly", "", "memory qualifiers", _HONOURED, ""),
         ("writeonly", "", "memory qualifiers", _IRRELEVANT, _CHECKED),
@@ -73,7 +75,10 @@ _VULKAN: Final = """set push_constant constant_id input_attachment_index local_s
     local_size_y_id local_size_z_id"""
 _EXTENSIONS: Final = """post_depth_coverage local_size_variable bindless_sampler bindless_image
     bound_sampler bound_image pixel_interlock_ordered pixel_interlock_unordered
-    sample_interlock_ordered sample_interlock_unordered num_views yuv blend_support_all_equations"""
+    sample_interlock_ordered sample_interlock_unordered"""
+_EQUATIONS: Final = """multiply screen overlay darken lighten colordodge colorburn hardlight
+    softlight difference exclusion hsl_hue hsl_saturation hsl_color hsl_luminosity all_equations"""
+BLEND_SUPPORT: Final = tuple([f"blend_support_{name}" for name in _EQUATIONS.split()])
 
 # A `number` is followed by `= N`, and a `flag` by nothing.
 LAYOUTS: Final = _table(
@@ -85,6 +90,9 @@ LAYOUTS: Final = _table(
         ("row_major column_major", "row_major", _ALWAYS, _HONOURED, ""),
         (" ".join(IMAGE_FORMATS), "format", _ALWAYS, _HONOURED, ""),
         ("early_fragment_tests", "flag", _ALWAYS, _HONOURED, ""),
+        ("num_views", "number", "multiview", _HONOURED, ""),
+        ("yuv", "flag", "YUV targets", _HONOURED, ""),
+        (" ".join(BLEND_SUPPORT), "flag", "advanced blending", _HONOURED, ""),
         ("origin_upper_left pixel_center_integer", "flag", _ALWAYS, _HONOURED, ""),
         ("depth_any depth_greater depth_less", "flag", _ALWAYS, _IRRELEVANT, _PROMISE),
         ("depth_unchanged noncoherent", "flag", _ALWAYS, _IRRELEVANT, _PROMISE),

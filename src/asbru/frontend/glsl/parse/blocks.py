@@ -11,6 +11,7 @@ from asbru.frontend.glsl.check.interface_rules import (
     check_binding,
     check_varying,
 )
+from asbru.frontend.glsl.check.pixel_local import PIXEL_LOCAL, check_pixel_local_block
 from asbru.frontend.glsl.errors import Rejected
 from asbru.frontend.glsl.language.predeclared import builtin_variable
 from asbru.frontend.glsl.parse.expressions import array_suffixes
@@ -24,7 +25,9 @@ from asbru.frontend.shapes import OPAQUE, contains, innermost, is_unsized, same
 from asbru.source import types
 from asbru.source.types import Type
 
-_MODES: Final = {"uniform": "ubo", "buffer": "ssbo", "in": "in", "out": "out"}
+_MODES: Final = {"uniform": "ubo", "buffer": "ssbo", "in": "in", "out": "out"} | dict.fromkeys(
+    PIXEL_LOCAL, "out"
+)
 _BUILTIN_BLOCKS: Final = {"gl_PerVertex": "out", "gl_PerFragment": "in"}
 
 
@@ -56,6 +59,8 @@ def parse_block(unit: Unit, qualifiers: Qualifiers) -> None:
     symbol.qualifiers = qualifiers.for_nir()
     if storage in ("in", "out"):
         _check_varying_block(unit, symbol, qualifiers, members)
+    elif storage in PIXEL_LOCAL:
+        check_pixel_local_block(unit, symbol, qualifiers, members)
     else:
         _lay_out_memory_block(unit, symbol, qualifiers, members)
 

@@ -120,6 +120,7 @@ def _layout(unit: Unit, qualifiers: Qualifiers) -> None:
                 unit.language.require("repeated layout qualifiers", place)
             qualifiers.layout[name] = value
         elif layout.kind == "flag":
+            unit.language.require(layout.feature, place)
             qualifiers.layout[name] = 1
         elif layout.kind == "row_major":
             qualifiers.layout["row_major"] = int(name == "row_major")

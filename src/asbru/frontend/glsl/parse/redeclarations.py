@@ -13,10 +13,12 @@ from asbru.frontend.glsl.check.interface_rules import (
 from asbru.frontend.glsl.check.selection import BUILTIN_ARRAY_LIMITS
 from asbru.frontend.glsl.errors import Rejected
 from asbru.frontend.glsl.language.predeclared import LIMITS, builtin_variable
+from asbru.frontend.glsl.language.qualifiers import BLEND_SUPPORT
 from asbru.frontend.glsl.parse.qualifiers import Qualifiers
 from asbru.frontend.glsl.parse.unit import Unit
 from asbru.frontend.glsl.tree import Symbol
 from asbru.frontend.shapes import same
+from asbru.source import features
 from asbru.source.types import VOID, Type
 
 _COLOURS: Final = (
@@ -50,7 +52,7 @@ def redeclare_builtin(unit: Unit, declared: Symbol, qualifiers: Qualifiers) -> N
     if name in unit.builtin_block:
         raise Rejected(f"'{name}' was already redeclared with its block", place)
     unit.redeclared.add(name)
-    is_fetch = name in ("gl_LastFragData", "gl_LastFragColorARM")
+    is_fetch = name.startswith("gl_LastFrag")
     storage = "global" if is_fetch else "in" if symbol.storage == "system" else symbol.storage
     if declared.storage != storage:
         raise Rejected(f"a redeclaration cannot change the storage of '{name}'", place)
@@ -128,6 +130,9 @@ def set_defaults(unit: Unit, qualifiers: Qualifiers) -> None:
         unit.block_defaults[storage].update(qualifiers.layout)
     elif not qualifiers.layout or storage not in ("in", "out"):
         raise Rejected("the declaration has no type", place)
+    elif storage == "out" and stage == "fragment":
+        qualifiers.allow_layout(BLEND_SUPPORT, subject)
+        unit.properties[features.ADVANCED_BLENDING] = 1
     elif storage == "out":
         qualifiers.allow_layout(("xfb_buffer", "xfb_stride") if stage == "vertex" else (), subject)
         feedback = unit.feedback
@@ -136,8 +141,13 @@ def set_defaults(unit: Unit, qualifiers: Qualifiers) -> None:
     elif stage == "compute":
         qualifiers.allow_layout(_LOCAL_SIZES, subject)
         _set_local_size(unit, qualifiers)
+    elif stage == "vertex":
+        qualifiers.allow_layout(("num_views",), subject)
+        views = qualifiers.number("num_views")
+        if views == 0 or unit.properties.setdefault(features.MULTIVIEW, views) != views:
+            raise Rejected("num_views must be at least 1, and always the same", place)
     else:
-        qualifiers.allow_layout(("early_fragment_tests",) if stage == "fragment" else (), subject)
+        qualifiers.allow_layout(("early_fragment_tests",), subject)
         unit.language.require("images", place)
         unit.properties["early_fragment_tests"] = 1
 

@@ -121,6 +121,7 @@ def _function_body(unit: Unit, function: Function) -> None:
 def _check_outputs(unit: Unit) -> None:
     """Refuses outputs that exclude each other, such as gl_FragColor and gl_FragData."""
     outputs = [symbol for symbol in unit.globals if symbol.storage == "out"]
+    outputs = [symbol for symbol in outputs if "pixel_local" not in symbol.qualifiers]
     ways: dict[str, Symbol] = {}
     for symbol in outputs:
         if symbol.written:

@@ -24,6 +24,7 @@ StorageBufferArrayNonUniformIndexing StorageImageArrayNonUniformIndexing
 InputAttachmentArrayNonUniformIndexing UniformTexelBufferArrayNonUniformIndexing
 StorageTexelBufferArrayNonUniformIndexing VulkanMemoryModel VulkanMemoryModelDeviceScope
 DemoteToHelperInvocation ExpectAssumeKHR RoundingModeRTE DenormPreserve SignedZeroInfNanPreserve
+MultiView MinLod RuntimeDescriptorArray PhysicalStorageBufferAddresses
 """
 SUPPORTED: Final = frozenset(_SUPPORTED.split())
 

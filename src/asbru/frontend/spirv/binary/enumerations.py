@@ -48,17 +48,17 @@ DECORATIONS: Final = Enumeration(
         23:Coherent NonWritable 30:Location Component Index Binding DescriptorSet Offset
         39:FPRoundingMode 42:NoContraction 5300:NonUniform""",
     irrelevant={
-        "5:ColMajor 20:Aliased": "it is the default",
+        "5:ColMajor 20:Aliased 5356:AliasedPointer": "it is the default",
         "8:GLSLShared GLSLPacked": "a block's layout comes from its offsets and strides",
         "15:Patch": "only another entry point, for tessellation, can use such a variable",
         "25:NonReadable Uniform UniformId 4469:NoSignedWrap NoUnsignedWrap": _PROMISE,
+        "44:Alignment 5355:RestrictPointer": _PROMISE,
         "43:InputAttachmentIndex": "an attachment is read through its descriptor",
         "5634:CounterBuffer UserSemantic UserTypeGOOGLE": "it is for reflection only",
     },
     refused="""10:CPacked 22:Constant 28:SaturatedConversion Stream 36:XfbBuffer XfbStride
-        FuncParamAttr 40:FPFastMathMode LinkageAttributes 44:Alignment MaxByteOffset AlignmentId
-        MaxByteOffsetId 4999:ExplicitInterpAMD 5285:PerVertexKHR 5355:RestrictPointer
-        AliasedPointer""",
+        FuncParamAttr 40:FPFastMathMode LinkageAttributes 45:MaxByteOffset AlignmentId
+        MaxByteOffsetId 4999:ExplicitInterpAMD 5285:PerVertexKHR""",
 )
 
 EXECUTION_MODES: Final = Enumeration(
@@ -93,12 +93,12 @@ BUILT_INS: Final = Enumeration(
         GlobalInvocationId LocalInvocationIndex 36:SubgroupSize 38:NumSubgroups 40:SubgroupId
         SubgroupLocalInvocationId VertexIndex InstanceIndex 4416:SubgroupEqMask SubgroupGeMask
         SubgroupGtMask SubgroupLeMask SubgroupLtMask 4424:BaseVertex BaseInstance DrawIndex
-        5014:FragStencilRefEXT""",
+        4440:ViewIndex 5014:FragStencilRefEXT""",
     irrelevant={},
     refused="""8:InvocationId Layer ViewportIndex TessLevelOuter TessLevelInner TessCoord
         PatchVertices 30:WorkDim GlobalSize EnqueuedWorkgroupSize GlobalOffset GlobalLinearId
         37:SubgroupMaxSize 39:NumEnqueuedSubgroups 4160:CoreIDARM CoreCountARM CoreMaxIDARM
-        WarpIDARM WarpMaxIDARM 4432:PrimitiveShadingRateKHR 4438:DeviceIndex 4440:ViewIndex
+        WarpIDARM WarpMaxIDARM 4432:PrimitiveShadingRateKHR 4438:DeviceIndex
         4444:ShadingRateKHR 4992:BaryCoordNoPerspAMD BaryCoordNoPerspCentroidAMD
         BaryCoordNoPerspSampleAMD BaryCoordSmoothAMD BaryCoordSmoothCentroidAMD
         BaryCoordSmoothSampleAMD BaryCoordPullModelAMD 5264:FullyCoveredEXT 5286:BaryCoordKHR
@@ -108,9 +108,9 @@ BUILT_INS: Final = Enumeration(
 STORAGE_CLASSES: Final = Enumeration(
     "storage class",
     honoured="""0:UniformConstant Input Uniform Output Workgroup 6:Private Function 9:PushConstant
-        AtomicCounter 12:StorageBuffer""",
+        AtomicCounter 12:StorageBuffer 5349:PhysicalStorageBuffer""",
     irrelevant={},
-    refused="5:CrossWorkgroup 8:Generic 11:Image 5349:PhysicalStorageBuffer",
+    refused="5:CrossWorkgroup 8:Generic 11:Image",
 )
 
 MEMORY_OPERANDS: Final = Enumeration(
@@ -122,8 +122,8 @@ MEMORY_OPERANDS: Final = Enumeration(
 
 IMAGE_OPERANDS: Final = Enumeration(
     "image operand",
-    honoured="""0:Bias Lod Grad ConstOffset Offset ConstOffsets Sample 8:MakeTexelAvailable
+    honoured="""0:Bias Lod Grad ConstOffset Offset ConstOffsets Sample MinLod MakeTexelAvailable
         MakeTexelVisible NonPrivateTexel VolatileTexel SignExtend ZeroExtend 16:Offsets""",
     irrelevant={"14:Nontemporal": _HINT},
-    refused="7:MinLod",
+    refused="",
 )

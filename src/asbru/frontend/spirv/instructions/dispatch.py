@@ -7,6 +7,7 @@ from typing import Final
 from asbru.frontend.spirv.binary.decode import Instruction
 from asbru.frontend.spirv.context import Context, Handler, Result
 from asbru.frontend.spirv.instructions import (
+    addresses,
     arithmetic,
     calls,
     composites,
@@ -21,6 +22,7 @@ _NO_RESULT: Final = ("Store", "CopyMemory", "ImageWrite", "AtomicStore")
 
 def _gather_handlers() -> dict[str, Handler]:
     tables = [
+        addresses.handlers(),
         arithmetic.handlers(),
         calls.handlers(),
         composites.handlers(),

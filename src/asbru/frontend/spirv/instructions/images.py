@@ -24,6 +24,7 @@ _ROLES: Final = {
     "ConstOffsets": "offsets",
     "Offsets": "offsets",
     "Sample": "ms_index",
+    "MinLod": "min_lod",
     "MakeTexelAvailable": "scope",
     "MakeTexelVisible": "scope",
 }
@@ -99,7 +100,7 @@ def _sample(c: Context, i: Instruction) -> Result:
         sources["comparator"] = c.words(i, 4, FLOAT, 1)
     if "Proj" in i.name:
         sampling.project(b, sources, b.channel(_leading(c, i, i.word(3), FLOAT, count + 1), count))
-    allowed = "lod ddx ddy offset" if "Explicit" in i.name else "bias offset"
+    allowed = "lod ddx ddy offset" if "Explicit" in i.name else "bias offset min_lod"
     ids = _optional_ids(i, 5 if type.shadow else 4, type, allowed)
     if "lod" in ids and "ddx" in ids:
         raise i.error("it has both a level and gradients")

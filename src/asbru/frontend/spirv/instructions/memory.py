@@ -9,6 +9,7 @@ from asbru.frontend.link.usage import is_vector
 from asbru.frontend.spirv.binary.decode import Instruction
 from asbru.frontend.spirv.binary.enumerations import MEMORY_OPERANDS
 from asbru.frontend.spirv.context import INTEGER, Context, Handler, Result
+from asbru.frontend.spirv.instructions import addresses
 from asbru.frontend.spirv.instructions.images import image_coordinate
 from asbru.frontend.spirv.type_table import same_shape
 from asbru.frontend.spirv.values import Handle, Pointer, Texel
@@ -68,8 +69,14 @@ def _memory_operands(i: Instruction, index: int) -> list[int]:
 
 
 def _access_chain(c: Context, i: Instruction) -> Result:
+    if addresses.is_address(c, i, 2):
+        return addresses.access_chain(c, i)
     base = c.pointer(i, 2)
     type = base.type
+    if isinstance(base.root, Variable) and "unsized" in base.root.qualifiers and len(i.words) > 3:
+        known = c.data(i, i.word(3)).constants
+        if known and c.integer(i, i.word(3)) >= type.length:
+            raise i.error(f"an unsized array of descriptors has only {type.length} elements")
     for id in i.words[3:]:
         if type.base == "struct" and c.integer(i, id) < type.length:
             type = type.fields[c.integer(i, id)].type
@@ -81,6 +88,8 @@ def _access_chain(c: Context, i: Instruction) -> Result:
 
 
 def _load(c: Context, i: Instruction) -> Result:
+    if addresses.is_address(c, i, 2):
+        return addresses.load(c, i, addresses.place_at(c, i, 2), _memory_operands(i, 3)[0])
     pointer = c.pointer(i, 2)
     if pointer.type is types.ATOMIC_UINT:
         return c.b.intrinsic("atomic_counter_read_deref", [c.deref(i, pointer)], 1)
@@ -99,6 +108,10 @@ def _sees_demotion(c: Context, pointer: Pointer, access: int) -> bool:
 
 
 def _store(c: Context, i: Instruction) -> Result:
+    if addresses.is_address(c, i, 0):
+        place = addresses.place_at(c, i, 0)
+        addresses.store(c, i, place, c.vectors(i, 1, place.type), _memory_operands(i, 2)[0])
+        return None
     pointer = c.pointer(i, 0)
     if pointer.type.is_opaque:
         raise i.error("an image or sampler cannot be stored; try spirv-opt --legalize-hlsl")
@@ -177,6 +190,9 @@ def _atomic(c: Context, i: Instruction) -> Result:
         result = image_functions.access(
             b, f"atomic_{operation}", image, coordinate, sample, operands
         )
+    elif addresses.is_address(c, i, index):
+        address = addresses.place_at(c, i, index).address(c)
+        result = b.intrinsic(f"global_atomic_{operation}", [address, *operands], 1)
     else:
         place = c.deref(i, c.pointer(i, index))
         if place.type is types.ATOMIC_UINT:
