@@ -1,6 +1,7 @@
 """Walks the table of GLSL's qualifiers: each does something, does nothing, or is refused."""
 
 import pytest
+from glsl_support import compile_text
 from link_support import link_glsl
 
 from asbru import nir
@@ -124,7 +125,7 @@ def test_each_qualifier_is_honoured_irrelevant_or_refused(keyword, spelling, cas
     assert keyword.reason or keyword.support is Support.HONOURED
     if keyword.support is Support.REFUSED:
         with pytest.raises(SourceError, match=f"{keyword.name}.*{keyword.reason}"):
-            link_glsl(frag=INPUT.replace("@", spelling))
+            compile_text("#version 450\n" + INPUT.replace("@", spelling))
         return
     text, word, other, *language = cases[keyword.name]
     given, absent = (outcome(text.replace("@", w), *language) for w in (word or spelling, other))

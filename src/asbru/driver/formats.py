@@ -106,7 +106,8 @@ _TEXT_FORMATS: Final = (
 _DOCUMENT_KEYS: Final = {'"asbru-report"': REPORT, '"blobs"': CAPTURE, '"vertices"': SCENE}
 _VULKAN_ONLY: Final = re.compile(
     r"\b(push_constant|constant_id|input_attachment_index|local_size_[xyz]_id|[iu]?subpassInput"
-    r"|gl_(Vertex|Instance)Index)\b|[(,] *set *=|\buniform +(\w+p +)?(texture\w+|sampler) "
+    r"|gl_(Vertex|Instance|View)Index|buffer_reference|nonuniformEXT)\b|[(,] *set *="
+    r"|\buniform +(\w+p +)?(texture\w+|sampler) |GL_EXT_(multiview|buffer_reference)"
     r"|GL_EXT_(shader_explicit_arithmetic|shader_(8|16)bit|nonuniform|scalar_block|samplerless)"
 )
 

@@ -97,7 +97,8 @@ class Deref(Instr):
 class Tex(Instr):
     """A texture operation on a `sampler` (an opaque type). `roles[i]` names `srcs[i]`.
 
-    Roles: coord (an array's layer last), bias, lod, ddx, ddy, comparator, offset, ms_index;
+    Roles: coord (an array's layer last), bias, lod, ddx, ddy, comparator, offset, ms_index,
+    and min_lod beside a bias;
     before linking texture_deref and sampler_deref; after it, for an index that is not constant,
     texture_offset and sampler_offset, which add to `texture_index` and `sampler_index`.
     `component` is the channel that `tg4` gathers. A shadow sample has one component, or, for
