@@ -40,7 +40,8 @@ class Place:
 
     def is_whole(self) -> bool:
         """Whether one access covers it."""
-        return is_vector(self.type) and self.spacing == scalar_bytes(self.type.base)
+        type = self.type
+        return is_vector(type) and (type.rows == 1 or self.spacing == scalar_bytes(type.base))
 
     def address(self, c: Context) -> Instr:
         c.b.mediump = False
@@ -91,9 +92,7 @@ def access_chain(c: Context, i: Instruction) -> Result:
     element = place.type
     while element.base == "array":
         element = element.inner
-    if element.columns > 1 or (
-        is_vector(place.type) and place.type.length and not place.is_whole()
-    ):
+    if element.columns > 1 or (is_vector(place.type) and not place.is_whole()):
         if isinstance(base, Strided):
             return Strided(base.root, base.indices + indices)
         return Strided(i.word(2), indices)
@@ -112,7 +111,7 @@ def _pointer_access_chain(c: Context, i: Instruction) -> Result:
     count = count if count.bits == 64 else b.i2i64(count)
     place.base = b.iadd(place.base, b.imul(count, b.imm_int(stride, 64)))
     place = _follow(c, i, place, list(i.words[4:]))
-    if is_vector(place.type) and place.type.length and not place.is_whole():
+    if is_vector(place.type) and not place.is_whole():
         raise i.error("it cannot lead into a row-major matrix")
     c.address_access[i.word(1)] = place.access
     return place.address(c)
@@ -128,7 +127,7 @@ def load(c: Context, i: Instruction, place: Place, access: int) -> list[Instr]:
     c.spend(i, len(c.types.leaves(i, type)))
     if type.base == "bool":
         raise i.error("a buffer cannot hold a bool")
-    if place.is_whole() or not type.length:
+    if place.is_whole():
         made = b.intrinsic("load_global", [place.address(c)], type.rows, type.bits)
         return [_aligned(made, place, access)]
     parts = [each for n in range(type.length) for each in load(c, i, place.part(n), access)]
@@ -140,7 +139,7 @@ def store(c: Context, i: Instruction, place: Place, vectors: list[Instr], access
     c.spend(i, len(vectors))
     if type.base == "bool":
         raise i.error("a buffer cannot hold a bool")
-    if type.is_numeric and (place.is_whole() or not type.length):
+    if place.is_whole():
         sources = [vectors[0], place.address(c)]
         _aligned(
             b.intrinsic("store_global", sources, write_mask=(1 << type.rows) - 1), place, access
