@@ -223,8 +223,8 @@ class Shader:
     `properties` may have, as numbers: shared_size and scratch_size (bytes), early_fragment_tests,
     sample_shading, origin_upper_left, pixel_center_integer, non_uniform_indexing, es,
     version, compatibility, spirv, vulkan, and those of `source.features`. One from Mesa also has
-    what its driver has fixed: attributes and images (counts), default_block_size, and those of
-    `source.sysvals`.
+    what its driver has fixed: attributes and images (counts), default_block_size, untyped_colours,
+    and those of `source.sysvals`.
     """
 
     __slots__ = ("functions", "local_size", "properties", "stage", "variables")

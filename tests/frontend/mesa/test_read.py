@@ -181,6 +181,13 @@ def test_valhalls_handles_lose_their_tables():
     assert "(texture=1, sampler=1)" in nir.format(read(dump("fragment", code)))
 
 
+@pytest.mark.parametrize(("flag", "format"), [("true", "auto"), ("false", "f32")])
+def test_a_blit_on_valhall_takes_the_type_of_its_render_target(flag, format):
+    text = dump("fragment", varying(1) + store(1), f"untyped_color_outputs: {flag}")
+    program = asbru.compile({"a.nir": text}, asbru.Options(core="g57", validate=True))
+    assert f"BLEND.v4.{format}" in asbru.disassemble(program).replace(".slot0", "")
+
+
 def test_a_log_gives_the_shaders_that_the_back_end_was_handed(tmp_path):
     early = dump("fragment", "32 %1 = deref_var &colour (shader_out vec4)\n@store_deref (%1, %0)")
     log = tmp_path / "bug report.txt"

@@ -75,8 +75,6 @@ def _check(program: Program, shader: Shader, header: Header) -> None:
         raise SourceError("the code needs system values, which Mesa has not provided")
     if shader.vs is not None:
         _check_split(shader.vs, header, program.gpu)
-    if header.is_for_valhall() and header.flag("untyped_color_outputs"):
-        raise SourceError("Valhall's BLEND needs the type of a colour, which is not known")
     for problem in [*breaches(program), *architecture_of(program.gpu).check_shader(shader)]:
         raise InternalError(str(problem))
 

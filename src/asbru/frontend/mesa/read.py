@@ -99,6 +99,8 @@ class _Reader:
         declared = 16 * self._header.number("uniforms", limits.UNIFORM_BLOCK_BYTES // 16)
         size = max(declared, self._intrinsics.memory.default_block_end)
         shader.properties["default_block_size"] = size
+        if self._header.flag("untyped_color_outputs"):  # As in Mesa's blits.
+            shader.properties["untyped_colours"] = 1
         return shader
 
     def _error(self, message: str) -> SourceError:

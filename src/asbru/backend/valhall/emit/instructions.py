@@ -165,4 +165,6 @@ class Speller:
             return self._build(op.name, self._sources(0, 3), list(instr.modifiers.values()))
         target = instr.operand("low").value.number // 2 - BLEND_DESCRIPTOR
         kind = "f16" if instr.staged == 2 else blend_type(self._job.info.stores[target])
+        if kind != "f16" and "untyped_colours" in self._job.info.shader.properties:
+            kind = "auto"  # Whatever the render target holds.
         return isa.build(op.name, 0, self._sources(1, 2) + self._sources(0, 1), ["v4", kind])
