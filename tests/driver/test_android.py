@@ -39,7 +39,7 @@ def test_report_says_that_panfrost_lacks_it_and_compile_asks_for_arm(name, words
     def run(*line):
         return CliRunner().invoke(app, [*line, str(CASES / name)])
 
-    shown, refused = run("report"), run("compile", "--emit", "asm")
+    shown, refused = run("report", "--advice"), run("compile", "--emit", "asm")
     assert shown.exit_code == 0 and f"Panfrost lacks {words}" in shown.stdout
     assert refused.exit_code == 1 and "use --driver arm" in refused.stderr
     listing = run("compile", "--emit", "asm", "--driver", "arm").stdout

@@ -21,6 +21,7 @@ from asbru.driver.compile import link_input
 from asbru.driver.inputs import Input
 from asbru.driver.options import Options
 from asbru.execute.errors import Unsupported
+from asbru.execute.gl.binding import why_undrawable
 from asbru.execute.run import Settings, find_playable
 from asbru.execute.scenes.quad import Quad, WithValues
 from asbru.source.diagnostics import SourceError, whole_file
@@ -106,6 +107,8 @@ def make_bench(options: Options, goal: Goal, source: Input, tick: Callable[[], o
     if linked.shaders[-1].stage != "fragment" or not stages[-1] or not all(stages):
         message = "tune needs a fragment shader in OpenGL's GLSL, with one source for each stage"
         raise Untunable(message, where)
+    if reason := why_undrawable(linked.interface):
+        raise Untunable(f"tune compares pictures, and {reason}", where)
     try:
         playable = find_playable(source, goal.drawn)
     except Unsupported:  # A test script that cannot run is no reason not to tune.

@@ -24,7 +24,6 @@ from asbru.isa import metadata
 from asbru.source import features, interface, slots, state
 from asbru.source.diagnostics import SourceError
 
-_NOT_SIMULATED: Final = (features.DEPTH_STENCIL_FETCH, features.PIXEL_LOCAL_STORAGE)
 _DEFAULT_ATTRIBUTES: Final = {"gl_Color": [1, 1, 1, 1], "gl_Normal": [0, 0, 1, 1]}
 # The arrays of `draw rect` go to these names or, failing that, to this location.
 _ALIASES: Final = (("piglit_vertex", "gl_Vertex", 0), ("piglit_texcoord", "gl_MultiTexCoord0", 1))
@@ -45,6 +44,13 @@ class Origins:
 Observer = Callable[[Context, str, Draw | Dispatch, dict[str, Origins]], None]
 
 
+def why_undrawable(program: interface.ProgramInterface) -> str:
+    """Empty if the simulated pipeline has all that the program needs."""
+    lacking = (features.DEPTH_STENCIL_FETCH, features.PIXEL_LOCAL_STORAGE)
+    missing = [name for name in program.features if name in lacking]
+    return f"the simulator cannot draw with {features.in_words(missing)}" if missing else ""
+
+
 class CompiledDevice:
     """`observer` sees each draw, with the origins of each stage, just before it runs."""
 
@@ -61,9 +67,8 @@ class CompiledDevice:
     ) -> None:
         if "compute" in self._shaders:
             raise SourceError("a compute shader cannot draw")
-        missing = [name for name in self.interface.features if name in _NOT_SIMULATED]
-        if missing:
-            raise SourceError(f"the simulator cannot draw with {features.in_words(missing)}")
+        if reason := why_undrawable(self.interface):
+            raise SourceError(reason)
         device = self._variant_for(context)
         if device is not self:
             context = replace(context, uniforms=context.uniforms.copied_to(device.interface))
