@@ -121,9 +121,16 @@ def built() -> Path:
 
 
 def demo() -> None:
-    asbru = ensure(DEMO, "installing NumPy and five smaller libraries", [], "-e", ROOT) / "asbru"
+    """The report needs only two libraries, so it comes before the rest is installed."""
+    import tomllib
+
+    if not (DEMO / "installed.sha256").exists():
+        needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+        install(DEMO, "two libraries", *(x for x in needed if x.startswith(("msgspec", "typer"))))
+    report = [DEMO / SCRIPTS / "python", "-m", "asbru", "report", *SHADER, "--lines"]
+    subprocess.run(report, cwd=ROOT, env=os.environ | {"PYTHONPATH": "src"}, check=True)
+    asbru = ensure(DEMO, "NumPy and the rest", [], "--editable", ROOT) / "asbru"
     (ROOT / PICTURE).parent.mkdir(exist_ok=True)
-    run(asbru, "report", *SHADER, "--lines")
     print("\nLooking for a cheaper shader with the same picture ...\n", flush=True)
     with (ROOT / PATCH).open("wb") as patch:
         subprocess.run([asbru, "tune", *SHADER], cwd=ROOT, stdout=patch, check=True)

@@ -60,7 +60,10 @@ def test_includes_look_beside_the_file_and_then_in_folders(tmp_path):
 def test_errors_point_into_included_files(tmp_path):
     (tmp_path / "a.glsl").write_text("\nfloat x = y;\n")
     errors = errors_of('#include "a.glsl"\nvoid main() { z; }', include_dirs=[tmp_path])
-    assert [str(error.position) for error in errors] == [f"{tmp_path}/a.glsl:2:11", "a.glsl:2:15"]
+    assert [str(error.position) for error in errors] == [
+        str(tmp_path / "a.glsl:2:11"),
+        "a.glsl:2:15",
+    ]
 
 
 def test_a_macro_is_blamed_where_it_is_used_and_its_argument_where_it_is_written():

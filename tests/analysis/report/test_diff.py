@@ -104,6 +104,7 @@ def test_a_loop_of_unknown_length_is_marked_until_it_is_given_one():
     )
 
 
+@pytest.mark.posix
 def test_markdown_keeps_a_name_as_text():
     name = "a|`<b>*.frag"
     write({f"old/{name}": sampling(4), f"new/{name}": sampling(5)})

@@ -39,7 +39,9 @@ class Side:
             if PurePath(path).is_relative_to(Path.cwd()):
                 return PurePath(path).relative_to(Path.cwd()).as_posix()
             parsed = PureWindowsPath(path)
-            return "/".join(parsed.parts[self._depth :] or [parsed.name]) if parsed.anchor else path
+            if parsed.anchor:
+                return "/".join(parsed.parts[self._depth :] or [parsed.name])
+            return PurePath(path).as_posix()
 
         return " + ".join(map(shortened, paths)) + suffix
 
