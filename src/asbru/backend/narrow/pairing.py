@@ -70,8 +70,8 @@ class Pairing:
         self.job = job
         self.users = find_users(program)
         instrs = program.instructions()
-        self.units = {instr: Unit(instr) for instr in instrs}
         self.eligible = find_eligible(instrs, self.users, job.pool)
+        self.units = {instr: Unit(instr) for instr in instrs if self.eligible or self.given}
         self.next_ordered: dict[Instr, Instr] = {}
         self.depths: dict[Instr, int] = {}  # The length of the chain of FMAs that ends there.
         self.work: list[tuple[Instr, Instr]] = []
