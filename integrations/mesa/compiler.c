@@ -29,7 +29,8 @@ WRAP(panfrost_disk_cache_store);
 
 struct result {
    struct pan_shader_info info;
-   struct util_dynarray code;
+   struct util_dynarray code; /* Empty if the shader does nothing. */
+   bool has_code;
    const char *statistics[3];
    unsigned parts;
 };
@@ -154,7 +155,7 @@ read_line(const char *key, const char *rest, struct result *result)
    char kind;
 
    if (!strcmp(key, "code"))
-      return read_code(rest, &result->code);
+      return result->has_code = read_code(rest, &result->code);
    if (!strcmp(key, "input"))
       return read_varying(rest, info->varyings.input, &info->varyings.input_count);
    if (!strcmp(key, "output"))
@@ -208,7 +209,7 @@ read_reply(char *reply, struct result *result)
       if (!read_line(line, rest, result))
          return malformed;
    }
-   return result->code.size && result->info.work_reg_count ? NULL : malformed;
+   return result->has_code && result->info.work_reg_count ? NULL : malformed;
 }
 
 /* One write, so that the lines of several threads or processes do not mix. */

@@ -72,6 +72,13 @@ def test_statistics_reach_the_debug_callback(mesa):
     assert 0 < ours[1]["stats"][0]["tuples"] < theirs[1]["stats"][0]["tuples"]
 
 
+def test_a_shader_that_does_nothing_has_no_code(mesa, tmp_path):
+    source = "layout(local_size_x = 1) in;\nvoid main() {}\n"
+    (tmp_path / "a.shader_test").write_text(f"[require]\nGLSL >= 4.30\n[compute shader]\n{source}")
+    answer, log = mesa("compile", tmp_path / "a.shader_test")
+    assert (codes(answer), log[-1]["compiler"]) == ([""], "asbru")
+
+
 def test_turned_off_it_is_mesas_compiler(mesa):
     answer, log = mesa("compile", SCENE, ASBRU="0")
     assert codes(answer) == codes(mesa("compile", SCENE, XDG_CACHE_HOME=str(MESA.parent))[0])
