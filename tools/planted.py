@@ -12,7 +12,7 @@ from asbru.driver.inputs import find_inputs
 from asbru.driver.options import Options
 from planted_miscompiles import planted
 
-GOAL = 0.9
+GOAL = 0.97  # of the changes that are not silent
 
 
 def main() -> int:
@@ -36,9 +36,9 @@ def main() -> int:
             silent += mutant.is_silent
             if not mutant.caught:
                 print(f"{'silent' if mutant.is_silent else 'missed'}: {mutant.change}", flush=True)
-    rate = caught / max(total, 1)
-    print(f"caught {caught} of {total} ({rate:.1%}) in {len(programs)} programs")
-    print(f"{silent} changed no output; of the rest, {caught / max(total - silent, 1):.1%}")
+    rate = caught / max(total - silent, 1)
+    print(f"caught {caught} of {total} ({caught / max(total, 1):.1%}) in {len(programs)} programs")
+    print(f"{silent} changed no output; of the rest, {rate:.1%}")
     return int(rate < GOAL)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from random import Random
 from typing import Final
 
@@ -12,6 +13,7 @@ from asbru.analysis.verify.verifier import DEFAULT_TRIALS, fork, judge
 from asbru.driver.compile import Compilation, link_input, run_steps
 from asbru.driver.inputs import Input
 from asbru.driver.options import Options
+from asbru.execute.errors import ExecutionError
 from asbru.execute.executable import load_binary
 from asbru.execute.interpreter.trial.harness import run_trial
 from asbru.execute.interpreter.trial.inputs import Inputs
@@ -32,7 +34,11 @@ _MISTAKEN_FOR: Final = {b: a for a, b in _PAIRS.items()} | _PAIRS
 
 @dataclass(frozen=True, slots=True)
 class Mutant:
-    """`is_silent`: on the verifier's inputs, every output has the same bits as with no change."""
+    """`is_silent`: every output has the same bits as with no change.
+
+    That is tried on the verifier's inputs and on those of a longer search with another seed, so a
+    change in code that the verifier fails to reach can count as a miss.
+    """
 
     change: str
     caught: bool
@@ -45,9 +51,10 @@ def planted(options: Options, count: int, program: Input) -> list[Mutant]:
     Raises `SourceError` unless the program passes with no change.
     """
     linked = link_input(program, options)
-    reference = Reference(
-        linked.shaders, linked.interface, options.gpu.warp_size, 0, DEFAULT_TRIALS
-    )
+    source = fork(linked, options)
+    search = partial(Reference, source.shaders, source.interface, options.gpu.warp_size)
+    reference = search(0, DEFAULT_TRIALS)
+    probes = cache(lambda: reference.inputs() + search(1000, 2 * DEFAULT_TRIALS).inputs())
     optimised = run_steps(linked, ["optimise"])
     unchanged = run_steps(fork(optimised, options), ["generate_code"])
     if judge(reference, unchanged).result != "pass":
@@ -59,7 +66,7 @@ def planted(options: Options, count: int, program: Input) -> list[Mutant]:
         if change:
             verdict = judge(reference, run_steps(state, ["generate_code"]))
             caught = verdict.result in ("differs", "faults")
-            is_silent = not caught and _run_alike(unchanged, state, reference.inputs())
+            is_silent = not caught and _run_alike(unchanged, state, probes())
             mutants.append(Mutant(change, caught, is_silent))
     return mutants
 
@@ -67,7 +74,10 @@ def planted(options: Options, count: int, program: Input) -> list[Mutant]:
 def _run_alike(first: Compilation, second: Compilation, input_sets: list[Inputs]) -> bool:
     executables = [load_binary(state.compiled, state.interface) for state in (first, second)]
     for inputs in input_sets:
-        before, after = (run_trial(executable, inputs) for executable in executables)
+        try:
+            before, after = (run_trial(executable, inputs) for executable in executables)
+        except ExecutionError:
+            return False
         for name, output in before.items():
             if name not in after or ((output.words != after[name].words) & output.defined).any():
                 return False

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -13,6 +14,7 @@ from asbru.cli.app import app
 from asbru.driver import compile as driver
 from asbru.driver.inputs import text_input
 from asbru.driver.options import Options
+from asbru.execute.interpreter.trial.bulk import BulkErrors
 from asbru.source.diagnostics import SourceError
 from planted_miscompiles import planted
 
@@ -108,6 +110,46 @@ def test_chaotic_outputs_are_not_counted():
     (verdict,) = verify([QUICK], Settings(), fragment(body))
     assert verdict.result == "pass"
     assert verdict.compared == pytest.approx(0.75 * verdict.outputs, rel=0.02)
+
+
+HIDDEN = {
+    "behind two exact settings": """
+        uniform int mode; uniform float gain;
+        void main() {
+            color = vec4(v, v);
+            if (mode == 70001) { if (gain == 300.0) color.x = max(v.x, v.y); }
+        }""",
+    "behind a minimum": """
+        uniform float far;
+        void main() { color = vec4(min(far - 200.0, max(v.x, v.y))); }""",
+    "in a small term": """
+        uniform mediump sampler2D map;
+        void main() {
+            mediump vec2 small = texture(map, v).xy, large = texture(map, v.yx).xy;
+            color = vec4(large.x + large.y + 0.0005 * max(small.x, small.y));
+        }""",
+}
+
+
+@pytest.mark.parametrize("name", HIDDEN)
+def test_inputs_are_found_that_show_a_hidden_fault(name, faulty_pass):
+    head = "#version 300 es\nprecision highp float; in vec2 v; out vec4 color;"
+    settings = Settings(nir_only=True, finds_pass=False)
+    (verdict,) = verify([QUICK], settings, text_input("a.frag", head + HIDDEN[name]))
+    assert verdict.result == "differs"
+
+
+def test_errors_beyond_the_noise_show_in_bulk():
+    random, every = np.random.default_rng(0), np.ones((128, 1), np.bool_)
+
+    def around_one(error):
+        return (1 + error * random.standard_cauchy((128, 1))).astype(np.float32).view(np.uint32)
+
+    bulk = BulkErrors(around_one(0), every)
+    for _ in range(48):
+        bulk.widen(around_one(0.01), every)
+    assert not bulk.excess(around_one(0.01), every)
+    assert "50% of the threads are off" in bulk.excess(around_one(0.1), every)
 
 
 def test_planted_miscompiles_are_caught():

@@ -188,7 +188,10 @@ class Machine:
         for variable in call.callee.variables:
             self._variables.contents.pop(variable, None)
         self._arguments = call.srcs
+        model = self._threads.model
+        model.calls = (*model.calls, call)
         self._body(call.callee.body, mask)
+        model.calls = model.calls[:-1]
         self._threads.mask = mask
         return []
 

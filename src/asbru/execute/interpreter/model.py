@@ -14,11 +14,13 @@ class Model:
     """The plain choices: it rounds correctly, ignores `mediump`, and gives zero for the undefined.
 
     A subclass makes other choices, or records. With `reverses_threads` the last thread reaches
-    memory first. `turns` holds the current iteration of each running loop.
+    memory first. `turns` holds the current iteration of each running loop, and `calls` the calls
+    that led here.
     """
 
     reverses_threads = False
     turns: tuple[int, ...] = ()
+    calls: tuple[Instr, ...] = ()
 
     def alu(self, instr: Instr, sources: list[Vector], mask: Mask) -> Vector:
         return evaluate(instr.op, sources)

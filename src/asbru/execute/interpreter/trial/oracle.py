@@ -4,6 +4,7 @@ An output that is not simply equal to the reference's gets a tolerance of its ow
 how far it moves when the reference is run again with `Noise`. One that moves wildly, or is ever
 undefined, cannot be compared at all, and is not counted. If only a few differences are then left,
 a longer search looks for a run that explains them: among thousands of outputs, rare events happen.
+`bulk` also checks each float output over all threads, those that cannot be compared included.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from asbru.execute.executable import Executable
 from asbru.execute.interpreter.close_calls import Stretched, Witness
 from asbru.execute.interpreter.model import Model
 from asbru.execute.interpreter.noise import Noise
+from asbru.execute.interpreter.trial.bulk import BulkErrors
 from asbru.execute.interpreter.trial.harness import Output, Outputs, interpreters, run_trial
 from asbru.execute.interpreter.trial.inputs import Inputs
 
@@ -53,12 +55,14 @@ class Oracle:
     `steps` is the number of instructions that its runs have taken so far.
     """
 
-    def __init__(self, reference: Executable, inputs: Inputs) -> None:
+    def __init__(
+        self, reference: Executable, inputs: Inputs, witness: Witness | None = None
+    ) -> None:
         self.inputs = inputs
         self._reference = reference
         self._noisy_runs = self._stray_runs = 0
         self.steps = 0
-        self._witness = Witness()
+        self._witness = witness or Witness()
         outputs = self._run(self._witness)
         if self._witness.has_fresh_memory:
             others = self._run(Witness(filler=0x3F))
@@ -76,6 +80,8 @@ class Oracle:
             while True:
                 wrong = {name: e.wrong(found.get(name)) for name, e in self._expected.items()}
                 count = sum(_count(mask) for mask in wrong.values())
+                excess = "" if count else self._bulk_excess(found)
+                count += bool(excess)
                 is_rare = count <= _RARE * self.results()
                 if not count or self._noisy_runs >= (_SEARCHING_RUNS if is_rare else _NOISY_RUNS):
                     break
@@ -83,7 +89,14 @@ class Oracle:
         name = next((name for name, mask in wrong.items() if mask.any()), "")
         example = name and f"{name}{self._expected[name].describe(wrong[name], found.get(name))}"
         total = sum(_count(each.fresh) for each in self._expected.values())
-        return Comparison(total, self.results(), count, example)
+        return Comparison(total, self.results(), count, example or excess)
+
+    def _bulk_excess(self, found: Outputs) -> str:
+        for name, each in self._expected.items():
+            if each.bulk and name in found:
+                if excess := each.bulk.excess(found[name].words, found[name].defined):
+                    return name + excess
+        return ""
 
     def _run(self, model: Model) -> Outputs:
         programs = interpreters(self._reference)
@@ -124,11 +137,16 @@ class _Expectation:
         if self._kind == "f32":
             self.stable &= np.isfinite(output.words.view(np.float32))
         self._spread: Doubles = np.zeros(output.words.shape)
+        self.bulk = (
+            BulkErrors(self._words, self.stable & self.fresh) if self._kind == "f32" else None
+        )
 
     def widen(self, noisy: Output | None) -> None:
         if noisy is None:
-            self.stable[:] = False
+            self.stable[:], self.bulk = False, None
             return
+        if self.bulk:
+            self.bulk.widen(noisy.words, noisy.defined)
         self.stable &= noisy.defined
         moved = np.nonzero(noisy.words != self._words)
         if self._kind in ("s32", "u32"):

@@ -19,6 +19,7 @@ _SIZES: Final = {"1d": (16, 1, 1), "buffer": (256, 1, 1), "3d": (16, 8, 4), "cub
 _PLANE: Final = (16, 8, 1)
 _LARGE_PLANE: Final = (64, 32, 1)
 _LAYERS: Final = 3
+_THIN_SHARE: Final = 0.06  # Most trilinear samples, of eight texels, are then black.
 _SAMPLED_FORMATS: Final = {"f32": RGBA8, "s32": "r8g8b8a8_sint", "u32": "r8g8b8a8_uint"}
 _IMAGE_FORMATS: Final = {"f32": "rgba32f", "s32": "rgba32i", "u32": "rgba32ui"}
 _WRAPS: Final = ("repeat", "repeat", "mirror_repeat", "clamp_to_edge")
@@ -50,6 +51,13 @@ def random_texture(
         values = random.uniform(*span, shape) if kind == "f32" else random.integers(8, size=shape)
         levels.append(stored_texels(format, values, size))
     return Texture(dimension + "_array" * opaque.arrayed, format, levels)
+
+
+def thinned(texture: Texture, random: np.random.Generator) -> Texture:
+    """Mostly black, so that a small term of a sum is not lost in the rounding of the large ones."""
+    kept = [random.random((*level.shape[:-1], 1)) < _THIN_SHARE for level in texture.levels]
+    levels = [level * mask for level, mask in zip(texture.levels, kept, strict=True)]
+    return Texture(texture.dimension, texture.format, levels)
 
 
 def random_sampler(opaque: Opaque, random: np.random.Generator, mipmaps: bool = True) -> Sampler:
