@@ -10,7 +10,7 @@ from typing import Final
 import numpy as np
 
 from asbru.analysis.verify.goals import Goal, GoalWitness, Miss
-from asbru.analysis.verify.steering import Steering
+from asbru.analysis.verify.steering import Steering, beyond
 from asbru.execute.errors import ExecutionError
 from asbru.execute.executable import Executable
 from asbru.execute.interpreter.machine import StepLimitError
@@ -30,10 +30,10 @@ _HOPELESS_STEPS: Final = 1_000_000
 _FEWEST: Final = 4
 _THINNED_EVERY: Final = 5  # It shares no factor with the number of styles.
 _LONGEST_SEARCH: Final = 6 * len(INTEGER_STYLES)
-# Many goals cannot be reached, so steering has limits: runs for each trial that is asked for, runs
+# Many goals cannot be reached, so steering has limits: tries for each trial asked for, tries
 # for each goal, and steps as a multiple of the budget.
-_STEERED_PER_TRIAL: Final = 6
-_PATIENCE: Final = 24
+_STEERED_PER_TRIAL: Final = 5
+_PATIENCE: Final = 16
 _STEERING_BUDGETS: Final = 2
 _DIRECT_TRIES: Final = 3  # A small integer may be in several uniforms.
 _NOVEL_BUDGETS: Final = 4  # An input set that is the first to reach something is worth more time.
@@ -126,7 +126,7 @@ class Reference:
             if attempt % _THINNED_EVERY == 2:
                 random, textures = np.random.default_rng([seed, attempt]), donors[-1].textures
                 textures.update({index: thinned(each, random) for index, each in textures.items()})
-            if trial := self._try(donors[-1], desperate=not kept):
+            if trial := self._try(donors[-1], GoalWitness(self._done), desperate=not kept):
                 (self._novel if trial.is_novel else self._familiar).append(trial)
             steps += self._last_steps()
         if self._leads and wanted > 1:
@@ -141,19 +141,27 @@ class Reference:
             if lead.tries >= _PATIENCE:
                 break
             lead.tries += 1
-            inputs = steering.towards(goal, lead.miss, lead.inputs, lead.tries <= _DIRECT_TRIES)
-            if (trial := self._try(inputs, desperate=False)) and trial.is_novel:
-                self._novel.append(trial)
+            start, before = lead.inputs, lead.miss
+            inputs = steering.towards(goal, before, start, lead.tries <= _DIRECT_TRIES)
+            after = self._probe(inputs).missed.get(goal)
             steps += self._last_steps()
+            if after and after.distance != before.distance:
+                self._probe(beyond(start, inputs, before, after))
+                steps += self._last_steps()
+
+    def _probe(self, inputs: Inputs) -> GoalWitness:
+        witness = GoalWitness(self._done)
+        if (trial := self._try(inputs, witness, desperate=False)) and trial.is_novel:
+            self._novel.append(trial)
+        return witness
 
     def _last_steps(self) -> int:
         return sum(program.steps for program in interpreters(self._executable))
 
-    def _try(self, inputs: Inputs, desperate: bool) -> _Trial | None:
+    def _try(self, inputs: Inputs, witness: GoalWitness, desperate: bool) -> _Trial | None:
         programs = interpreters(self._executable)
         for program in programs:
             program.step_limit, program.visited = self.step_limit, set()
-        witness = GoalWitness(self._done)
         try:
             oracle = Oracle(self._executable, inputs, witness)
         except StepLimitError as error:

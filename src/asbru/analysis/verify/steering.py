@@ -1,7 +1,8 @@
 """Changes a set of inputs, in the hope that a decision then goes the other way.
 
 Where an operand of the decision is itself a word of the input, as in `mode == 7`, that word gets
-the value that is wanted. Otherwise a few uniforms, inputs or textures are changed at random.
+the value that is wanted. Otherwise a few uniforms, inputs or textures are changed at random,
+and if that moves the operands, `beyond` goes on along the same line to where they should cross.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from asbru.nir import op
 
 # Sizes in pixels, distances and switches lie outside the ranges of the random floats.
 _FACTORS: Final = (0, 0, -1, 1 / 16, 1 / 4, 1 / 2, 2, 4, 16, 128)
+_OVERSHOOT: Final = 1.05  # Stopping on the threshold would leave the outcome to rounding.
 _SMALLEST: Final = 2.0**-10
 _LARGEST: Final = 2.0**12
 
@@ -61,7 +63,9 @@ class Steering:
                 for index, words in inputs.ubos.items()
                 for at in np.flatnonzero((words == old) & self._used[index])[:64]
             ]
-            slots = [_words(rows) for rows in inputs.slots.values() if old in _words(rows)]
+            # A float input would change in one thread alone, which shows too little.
+            integers = [_words(rows) for rows in inputs.slots.values() if rows.dtype.kind != "f"]
+            slots = [words for words in integers if old in words]
             if places and not (slots and self._random.random() < 0.3):
                 words, at = places[self._random.integers(len(places))]
                 words[at] = new
@@ -78,7 +82,8 @@ class Steering:
         share, run = random.choice((0.1, 0.2, 0.4)), random.choice((1, 4))
         is_scaled = random.random() < 0.5
         for index, words in inputs.ubos.items():
-            chosen = (random.random(len(words)) < share)[np.arange(len(words)) // run]
+            chance = max(share, 1 / max(self._used[index].sum(), 1))
+            chosen = (random.random(len(words)) < chance)[np.arange(len(words)) // run]
             if is_scaled:
                 factors = random.choice(_FACTORS, len(words))[np.arange(len(words)) // run]
                 _scale(words, chosen, factors)
@@ -93,6 +98,20 @@ class Steering:
         for index in inputs.textures:
             if random.random() < share:
                 inputs.textures[index] = donor.textures[index]
+
+
+def beyond(start: Inputs, end: Inputs, before: Miss, after: Miss) -> Inputs:
+    """A step of the secant method, on the uniforms that are floats and differ."""
+    reach = _OVERSHOOT * before.distance / (before.distance - after.distance)
+    ubos = {index: _words(data).copy() for index, data in end.ubos.items()}
+    for index, words in ubos.items():
+        first, last = _words(start.ubos[index]).view(np.float32), words.view(np.float32)
+        with np.errstate(all="ignore"):
+            moved = first + (last - first) * reach
+            are_floats = np.maximum(abs(first), abs(last)) > _SMALLEST
+        chosen = are_floats & (abs(moved) < _LARGEST)
+        last[chosen] = moved[chosen]
+    return replace(end, ubos=ubos)
 
 
 def _words(array: np.ndarray) -> Words:

@@ -93,9 +93,9 @@ class Oracle:
 
     def _bulk_excess(self, found: Outputs) -> str:
         for name, each in self._expected.items():
-            if each.bulk and name in found:
-                if excess := each.bulk.excess(found[name].words, found[name].defined):
-                    return name + excess
+            output = found.get(name)
+            if each.bulk and output and (excess := each.bulk.excess(output.words, output.defined)):
+                return name + excess
         return ""
 
     def _run(self, model: Model) -> Outputs:
