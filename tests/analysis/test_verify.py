@@ -139,6 +139,18 @@ def test_inputs_are_found_that_show_a_hidden_fault(name, faulty_pass):
     assert verdict.result == "differs"
 
 
+def test_a_large_workgroup_is_not_the_only_one(faulty_pass):
+    text = """#version 310 es
+        layout(local_size_x = 128) in;
+        layout(std430, binding = 0) buffer Data { float data[]; };
+        void main() {
+            uvec3 at = gl_GlobalInvocationID;
+            data[at.x + 256u * at.z] = max(float(at.z), 0.0);
+        }"""
+    (verdict,) = verify([QUICK], Settings(nir_only=True), text_input("a.comp", text))
+    assert verdict.result == "differs"
+
+
 def test_errors_beyond_the_noise_show_in_bulk():
     random, every = np.random.default_rng(0), np.ones((128, 1), np.bool_)
 

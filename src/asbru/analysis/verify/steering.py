@@ -38,15 +38,8 @@ class Steering:
 
     def towards(self, goal: Goal, miss: Miss, parent: Inputs, is_direct: bool) -> Inputs:
         """With `is_direct`, it first looks for an operand among the inputs."""
-        inputs = replace(
-            parent,
-            ubos={index: _words(data).copy() for index, data in parent.ubos.items()},
-            slots={slot: rows.copy() for slot, rows in parent.slots.items()},
-            textures=dict(parent.textures),
-        )
-        if not (is_direct and self._set_operand(goal, miss, inputs)):
-            self._change_some(inputs)
-        return inputs
+        inputs = _copy(parent)
+        return inputs if is_direct and self._set_operand(goal, miss, inputs) else self.near(parent)
 
     def _set_operand(self, goal: Goal, miss: Miss, inputs: Inputs) -> bool:
         sources = goal.instr.srcs
@@ -76,8 +69,8 @@ class Steering:
                 return True
         return False
 
-    def _change_some(self, inputs: Inputs) -> None:
-        random = self._random
+    def near(self, parent: Inputs) -> Inputs:
+        random, inputs = self._random, _copy(parent)
         donor = self._donors[int(random.integers(len(self._donors)))]
         share, run = random.choice((0.1, 0.2, 0.4)), random.choice((1, 4))
         is_scaled = random.random() < 0.5
@@ -98,6 +91,7 @@ class Steering:
         for index in inputs.textures:
             if random.random() < share:
                 inputs.textures[index] = donor.textures[index]
+        return inputs
 
 
 def beyond(start: Inputs, end: Inputs, before: Miss, after: Miss) -> Inputs:
@@ -112,6 +106,15 @@ def beyond(start: Inputs, end: Inputs, before: Miss, after: Miss) -> Inputs:
         chosen = are_floats & (abs(moved) < _LARGEST)
         last[chosen] = moved[chosen]
     return replace(end, ubos=ubos)
+
+
+def _copy(inputs: Inputs) -> Inputs:
+    return replace(
+        inputs,
+        ubos={index: _words(data).copy() for index, data in inputs.ubos.items()},
+        slots={slot: rows.copy() for slot, rows in inputs.slots.items()},
+        textures=dict(inputs.textures),
+    )
 
 
 def _words(array: np.ndarray) -> Words:

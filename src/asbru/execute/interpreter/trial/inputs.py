@@ -49,6 +49,7 @@ _DATA_TEXTURE_SHARE: Final = 0.4
 _UNIFORM_BYTES: Final = 1 << 12
 _STORAGE_BYTES: Final = 1 << 18
 _GRIDS: Final = ((2, 2, 2), (2, 2, 1), (2, 1, 1), (1, 1, 1))
+_PAIRS: Final = ((2, 1, 1), (1, 2, 1), (1, 1, 2))
 
 
 @dataclass(slots=True)
@@ -86,9 +87,8 @@ class InputMaker:
     def make(self, seed: int, style: int = 0, threads: int = DEFAULT_THREADS) -> Inputs:
         """`style` picks one of `INTEGER_STYLES`. In the first two, no float is larger than 4."""
         numbers, usage = _Numbers(seed, style, sorted(self.usage.landmarks)), self.usage
-        inputs = Inputs(
-            threads, self._grid(threads), seed * len(INTEGER_STYLES) + style, targets=usage.targets
-        )
+        serial = seed * len(INTEGER_STYLES) + style
+        inputs = Inputs(threads, self._grid(threads, style), serial, targets=usage.targets)
         if self._first.stage == "compute":
             inputs.threads = math.prod(inputs.grid) * math.prod(self._first.local_size)
         for slot, kind in sorted(usage.inputs.items()):
@@ -106,9 +106,11 @@ class InputMaker:
         self._add_textures(inputs, numbers.random, is_varied=style > 1)
         return inputs
 
-    def _grid(self, threads: int) -> Triple:
+    def _grid(self, threads: int, style: int) -> Triple:
+        """Where few workgroups fit, later styles give each axis in turn a second one."""
         size = math.prod(self._first.local_size)
-        return next((grid for grid in _GRIDS if math.prod(grid) * size <= threads), (1, 1, 1))
+        grid = next((grid for grid in _GRIDS if math.prod(grid) * size <= threads), (1, 1, 1))
+        return grid if style < 2 or grid == _GRIDS[0] else _PAIRS[style % 3]
 
     def _slot(self, numbers: _Numbers, kind: Kind, flat: bool, inputs: Inputs) -> np.ndarray:
         count = inputs.threads

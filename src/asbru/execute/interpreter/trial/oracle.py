@@ -74,6 +74,12 @@ class Oracle:
         """How many finite results there are."""
         return sum(_count(each.fresh & each.stable) for each in self._expected.values())
 
+    def variety(self) -> int:
+        """How many different values the last stage writes. Few suggest that its work is masked."""
+        names = [name for name in self._expected if not name.startswith("output")]
+        has_results = any(self._expected[name].fresh.any() for name in names)
+        return sum(self._expected[n].variety() for n in (names if has_results else self._expected))
+
     def compare(self, found: Outputs) -> Comparison:
         """Noisy runs are added only while there is a difference left to explain."""
         with np.errstate(all="ignore"):
@@ -140,6 +146,9 @@ class _Expectation:
         self.bulk = (
             BulkErrors(self._words, self.stable & self.fresh) if self._kind == "f32" else None
         )
+
+    def variety(self) -> int:
+        return len(np.unique(self._words[self.fresh & self.stable]))
 
     def widen(self, noisy: Output | None) -> None:
         if noisy is None:
