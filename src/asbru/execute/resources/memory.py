@@ -60,7 +60,8 @@ class Memory:
         count = max(len(addresses), len(mask))
         result = np.zeros((count, -size % 4 + size), np.uint8)
         for data, threads, offsets in self._locate(addresses, size, mask, count):
-            result[threads, :size] = data[offsets[:, None] + np.arange(size)]
+            units, places = _units(data, offsets, size)
+            result.view(units.dtype)[threads, : places.shape[1]] = units[places]
         return list(np.ascontiguousarray(result.view(np.uint32).T))
 
     def store(
@@ -70,7 +71,8 @@ class Memory:
         count = max(len(addresses), len(mask), *map(len, values))
         rows = np.stack([np.broadcast_to(value, count) for value in values], 1).view(np.uint8)
         for data, threads, offsets in self._locate(addresses, size, mask, count):
-            data[offsets[:, None] + np.arange(size)] = rows[threads, :size]
+            units, places = _units(data, offsets, size)
+            units[places] = rows.view(units.dtype)[threads, : places.shape[1]]
 
     def atomic(
         self,
@@ -123,6 +125,13 @@ class Memory:
             inside = offsets <= len(data) - size
             yield data, threads[inside], offsets[inside].astype(np.intp)
             threads = threads[~inside]
+
+
+def _units(data: Bytes, offsets: Indices, size: int) -> tuple[np.ndarray, Indices]:
+    """A buffer as words, or failing that as bytes, and a row of places in it for each access."""
+    if size % 4 or (offsets & 3).any():
+        return data, offsets[:, None] + np.arange(size)
+    return data[: len(data) & ~3].view(np.uint32), (offsets >> 2)[:, None] + np.arange(size // 4)
 
 
 def load_uniform(data: Bytes, offsets: Words, size: int) -> list[Words]:

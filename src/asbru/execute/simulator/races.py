@@ -107,6 +107,13 @@ class AccessLog:
                         self._report(race)
 
 
+def _is_within(touch: Touch, write: Touch) -> bool:
+    """Whether each lane touches only what it writes itself, as in `y[i] += x[i]`."""
+    if touch.size > write.size or (touch.mask & ~write.mask).any():
+        return False
+    return bool((touch.addresses == write.addresses).all())
+
+
 class _Writes:
     """Some of a log's writes, as a row for each `unit` bytes, by address and then by time."""
 
@@ -118,6 +125,7 @@ class _Writes:
         self._addresses, self._lanes = addresses[order], lanes_of_rows[order]
         self._numbers = np.repeat(numbers, [len(each) for each, _ in rows])[order]
         self._overlap = bool((self._addresses[1:] == self._addresses[:-1]).any())
+        self._latest = [touches[number] for number in numbers[-4:]]
         self._values: Array | None = None
         if self._overlap and touches[numbers[0]].kind is Kind.STORE:
             self._values = np.concatenate([self._stored(touches[n]) for n in numbers])[order]
@@ -126,6 +134,8 @@ class _Writes:
         """An access's conflicts with the first and the last write to each of its bytes."""
         touch = self._touches[number]
         if (touch.kind is Kind.STORE and not self._overlap) or not self._is_near(touch):
+            return
+        if not self._overlap and any(_is_within(touch, write) for write in self._latest):
             return
         addresses, lanes = self._rows(touch)
         first = np.searchsorted(self._addresses, addresses).clip(max=len(self._addresses) - 1)
