@@ -30,8 +30,16 @@ def _is_leaf(instr: Instr) -> bool:
     return all(src.value.kind != REGISTER or src.value.is_physical for src in instr.srcs)
 
 
+def _widens(instr: Instr) -> bool:
+    """Whether its operands wait in fewer registers than its results would, as a fetch's do."""
+    return instr.is_pure and len(instr.defs) > max(1, len(_distinct_registers(instr)))
+
+
 def sink_leaves(program: Program) -> None:
-    """Moves each leaf to the last block that dominates its readers, but never into a loop."""
+    """Moves each leaf, and whatever widens, to the last block that dominates its readers.
+
+    Nothing moves into a loop.
+    """
     if len(program.blocks) == 1:
         return
     count_uses(program)
@@ -41,7 +49,7 @@ def sink_leaves(program: Program) -> None:
         kept: list[Instr] = []
         for instr in block.instrs:
             home = block
-            if _is_leaf(instr) and not instr.needs_helpers:
+            if (_is_leaf(instr) or _widens(instr)) and not instr.needs_helpers:
                 home = common_dominator(_reading_blocks(instr, users))
                 while home.loop is not block.loop and home is not block:
                     assert home.dominator is not None

@@ -114,6 +114,8 @@ class _Sinker:
         # Words of a block that stay together are loaded together.
         if op is ops.load_ubo and instr.srcs[1].op is LOAD_CONST and not is_pushed(instr):
             return home
+        if _folds_a_pinned_value(instr):
+            return home
         site = target
         while site.depth > home.depth:
             if site.is_loop_body():
@@ -123,6 +125,18 @@ class _Sinker:
             return home
         # Within one list only a value that holds no register until it runs is worth delaying.
         return target if target.depth > home.depth or _needs_no_register(instr) else home
+
+
+def _folds_a_pinned_value(instr: Instr) -> bool:
+    """Whether it combines a load that cannot move with more, as a step of a dot product does.
+
+    If such steps sank, every load of the sum would wait for them in a register.
+    """
+    products = [source for source in instr.srcs if source.op is ops.fmul]
+    if instr.op is ops.fadd and any(map(_folds_a_pinned_value, products)):
+        return True  # The two will be one instruction.
+    operands = [s.srcs[0] if s.op is ops.mov else s for s in instr.srcs if s.op is not LOAD_CONST]
+    return len(operands) > 1 and any(not (s.op.can_reorder or isinstance(s, Phi)) for s in operands)
 
 
 def _needs_no_register(instr: Instr) -> bool:
