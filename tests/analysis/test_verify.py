@@ -14,6 +14,7 @@ from asbru.cli.app import app
 from asbru.driver import compile as driver
 from asbru.driver.inputs import text_input
 from asbru.driver.options import Options
+from asbru.execute.interpreter.noise import Noise
 from asbru.execute.interpreter.trial.bulk import BulkErrors
 from asbru.source.diagnostics import SourceError
 from planted_miscompiles import planted
@@ -79,6 +80,16 @@ def test_correct_code_passes(name, text):
     for verdict in verify(targets, Settings(), text_input(name, text)):
         assert (verdict.result, verdict.coverage) == ("pass", 1)
         assert 0.9 * verdict.outputs < verdict.compared <= verdict.outputs
+
+
+def test_some_run_lets_an_infinity_live_until_it_makes_an_undefined_nan():
+    def survives(serial, number):
+        lanes = np.full(64, number, np.float32).view(np.uint32)
+        after = Noise(serial).jittered(lanes, np.zeros(64, np.float32)).view(np.float32)
+        return not np.isfinite(after).any()
+
+    kinds = {(survives(serial, np.inf), survives(serial, np.nan)) for serial in range(8)}
+    assert kinds == {(False, False), (True, False), (True, True)}
 
 
 def test_the_first_wrong_pass_is_named(faulty_pass):

@@ -54,6 +54,7 @@ class Noise(Model):
         self._jitters_halves = serial > 0 and not self._mixes_widths
         self._keeps_wide = serial % 3 == 2
         self._keeps_nan = serial % 4 == 3
+        self._keeps_infinity = serial % 4 == 1  # So that it lives to meet a zero, and gives a NaN.
         self._domain = _NoisyDomain(self)
         self._first_writers: dict[int, int] = {}
         self.reverses_threads = serial % 2 == 1
@@ -157,10 +158,10 @@ class Noise(Model):
 
     def _finite(self, number: Lanes) -> Lanes:
         """GLSL does not promise infinities or NaNs, so what is computed from them is undefined."""
-        finite = np.isfinite(number)
-        if self._keeps_nan or np.count_nonzero(finite) == len(finite):
+        kept = ~np.isnan(number) if self._keeps_infinity else np.isfinite(number)
+        if self._keeps_nan or np.count_nonzero(kept) == len(kept):
             return patterns(number)
-        return self._garbled(patterns(number), ~finite)
+        return self._garbled(patterns(number), ~kept)
 
 
 def _common_length(sources: list[Vector]) -> int:
