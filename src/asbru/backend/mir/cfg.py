@@ -42,6 +42,17 @@ def dominates(above: Block, below: Block) -> bool:
     return block is above
 
 
+def mark_sources(roots: list[Instr], mark: object) -> None:
+    """Marks every instruction that the roots read, directly or not. Needs SSA form."""
+    work = list(roots)
+    while work:
+        for src in work.pop().srcs:
+            definition = src.value.definition
+            if definition is not None and definition.mark is not mark:
+                definition.mark = mark
+                work.append(definition)
+
+
 def count_uses(program: Program) -> None:
     """Set each value's `uses`, and each instruction's `block` and `order`."""
     order = 0

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.cfg import count_uses
+from asbru.backend.mir.cfg import count_uses, mark_sources
 from asbru.backend.mir.ir import Instr, Program
 
 
 def remove_dead_code(program: Program) -> None:
     """Leaves `count_uses` done."""
-    work = [instr for block in program.blocks for instr in block.instrs if instr.effect]
+    roots = [instr for block in program.blocks for instr in block.instrs if instr.effect]
     live = object()
-    for instr in work:
+    for instr in roots:
         instr.mark = live
-    while work:
-        for src in work.pop().srcs:
-            definition = src.value.definition
-            if definition is not None and definition.mark is not live:
-                definition.mark = live
-                work.append(definition)
+    mark_sources(roots, live)
     for block in program.blocks:
         block.phis = [phi for phi in block.phis if phi.mark is live]
         block.instrs = [instr for instr in block.instrs if instr.mark is live]

@@ -8,6 +8,7 @@ address depends on its result. Needs SSA form.
 from __future__ import annotations
 
 from asbru.backend.mir import ops
+from asbru.backend.mir.cfg import mark_sources
 from asbru.backend.mir.ir import Instr, Program
 
 
@@ -16,14 +17,8 @@ def skip_helper_lanes(program: Program) -> None:
     samples = [instr for instr in instrs if instr.op.is_texture]
     if program.name != "fragment" or not samples:
         return
-    work = [instr for instr in instrs if _matters_to_helpers(instr)]
     needed = object()
-    while work:
-        for src in work.pop().srcs:
-            definition = src.value.definition
-            if definition is not None and definition.mark is not needed:
-                definition.mark = needed
-                work.append(definition)
+    mark_sources([instr for instr in instrs if _matters_to_helpers(instr)], needed)
     for sample in samples:
         if sample.mark is not needed:
             sample.modifiers = sample.modifiers | {"skip": "skip"}
