@@ -45,7 +45,6 @@ PRELOADABLE: Final = register_range(LOCAL_XY, 8)
 
 # The driver may turn any BLEND into a call to a blend shader, with this calling convention.
 BLEND_COLOUR: Final = 0
-BLEND_SECOND_COLOUR: Final = 4
 BLEND_RETURN: Final = 48
 CLOBBERED_BY_BLEND: Final = register_range(0, 16) | 1 << BLEND_RETURN
 

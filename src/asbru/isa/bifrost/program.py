@@ -28,10 +28,7 @@ END: Final = -1
 # FAU indices of the special values.
 FAU_ZERO: Final = 0
 FAU_LANE_ID: Final = 1
-FAU_WARP_ID: Final = 2
-FAU_CORE_ID: Final = 3
 FAU_ATEST: Final = 5
-FAU_SAMPLE_POSITIONS: Final = 6
 FAU_BLEND: Final = 8  # plus the render target
 
 # Which bits of its register a result replaces.
