@@ -43,7 +43,7 @@ def add_waits(lines: list[Line], last_flow: int) -> list[Line]:
     """One block, whose last instruction gets `last_flow`."""
     done: list[Line] = []
     pending = [0] * flow.MESSAGE_SLOTS
-    turn, weights = 0, ""
+    turn, has_weights = 0, False
     for line in lines:
         instruction, instr = line.instruction, line.origin
         assert instr is not None
@@ -53,7 +53,7 @@ def add_waits(lines: list[Line], last_flow: int) -> list[Line]:
             if instr.op is ops.BLEND:
                 blocking |= abi.CLOBBERED_BY_BLEND
             elif instr.op.unit == ops.VARYING:
-                weights = _share_weights(instruction, instr, weights)
+                has_weights = _share_weights(instruction, instr, has_weights)
                 blocking |= 0 if instruction.modifier("update") == "retrieve" else _VARYING
         is_last = line is lines[-1] and last_flow != flow.END
         if (is_last and instr.op.is_branch) or instr.op is ops.ATEST or instr.op is ops.BARRIER:
@@ -73,14 +73,14 @@ def add_waits(lines: list[Line], last_flow: int) -> list[Line]:
     return done
 
 
-def _share_weights(load: isa.Instruction, instr: Instr, held: str) -> str:
+def _share_weights(load: isa.Instruction, instr: Instr, held: bool) -> bool:
     """Interpolation weights stay in the hardware, so the next load at the centre can reuse them."""
     if instr.modifiers["sample"] == "flat":
         return held
     is_centre = instr.op is not ops.LD_VAR_SPECIAL and instr.modifiers["sample"] == "center"
     if is_centre and held:
         load.modifiers["update"] = "retrieve"
-    return "center" if is_centre else ""
+    return is_centre
 
 
 def _in_flight(instruction: isa.Instruction, instr: Instr) -> int:
