@@ -40,6 +40,11 @@ def is_constant(value: Instr, pattern: int) -> bool:
     return value.op is LOAD_CONST and value.values[0] == pattern
 
 
+def whole_value(value: Instr) -> Instr:
+    """The value that a `mov` picks components from. Any other value is its own."""
+    return value.srcs[0] if value.op is ops.mov else value
+
+
 def needs_neighbours(instr: Instr) -> bool:
     """Whether it takes derivatives, and so must not move into divergent control flow."""
     op = instr.op

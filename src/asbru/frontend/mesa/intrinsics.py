@@ -13,6 +13,7 @@ from asbru.nir import ops
 from asbru.nir.builder import Builder
 from asbru.nir.intrinsics import INTRINSIC_OPS
 from asbru.nir.ir import Instr
+from asbru.passes.editing import whole_value
 from asbru.source.diagnostics import SourceError
 
 # Those that mean the same in asbru, with the name that they have there.
@@ -108,7 +109,7 @@ class Intrinsics:
 
     def pixel_as_float(self, value: Instr) -> Instr | None:
         """`u2f32` of the value, if it is from `load_pixel_coord`, as gl_FragCoord is."""
-        whole = value.srcs[0] if value.op is ops.mov else value
+        whole = whole_value(value)
         corner = self._pixel_corners.get(whole)
         if corner is None or whole is value:
             return corner

@@ -12,7 +12,7 @@ from asbru.nir import ops
 from asbru.nir.ir import Block, If, Instr, Loop, Node, Phi, Shader
 from asbru.nir.op import DEREF, LOAD_CONST, UNDEF
 from asbru.passes.analyses.costs import is_pushed
-from asbru.passes.editing import block_at, bodies, needs_neighbours, phis
+from asbru.passes.editing import block_at, bodies, needs_neighbours, phis, whole_value
 
 
 def sink_values(shader: Shader) -> bool:
@@ -135,7 +135,7 @@ def _folds_a_pinned_value(instr: Instr) -> bool:
     products = [source for source in instr.srcs if source.op is ops.fmul]
     if instr.op is ops.fadd and any(map(_folds_a_pinned_value, products)):
         return True  # The two will be one instruction.
-    operands = [s.srcs[0] if s.op is ops.mov else s for s in instr.srcs if s.op is not LOAD_CONST]
+    operands = [whole_value(source) for source in instr.srcs if source.op is not LOAD_CONST]
     return len(operands) > 1 and any(not (s.op.can_reorder or isinstance(s, Phi)) for s in operands)
 
 

@@ -18,6 +18,7 @@ from asbru.nir.op import LOAD_CONST, UNDEF
 from asbru.nir.structure import last_block
 from asbru.nir.values import is_vec
 from asbru.passes.analyses.costs import is_pushed
+from asbru.passes.editing import whole_value
 from asbru.passes.program import Linked
 from asbru.passes.varyings.packing import Group, Varying, pack
 from asbru.source.slots import FIRST_VARYING
@@ -70,12 +71,8 @@ def _is_varying_load(instr: Instr) -> bool:
     return loads and instr.number("base") >= FIRST_VARYING
 
 
-def _load_of(read: Instr) -> Instr:
-    return read.srcs[0] if read.op is ops.mov else read
-
-
 def _is_read(instr: Instr) -> bool:
-    return instr.components == 1 and _is_varying_load(_load_of(instr))
+    return instr.components == 1 and _is_varying_load(whole_value(instr))
 
 
 def _kind(load: Instr) -> str:
@@ -103,12 +100,12 @@ class _Interface:
                     kinds[slot] = f"slot {slot}"
         for instr in instrs:
             if _is_read(instr):
-                self._note_read(instr, kinds[_load_of(instr).number("base")])
+                self._note_read(instr, kinds[whole_value(instr).number("base")])
             elif isinstance(instr, Tex):
                 self._note_texture(instr)
 
     def _note_read(self, read: Instr, kind: str) -> None:
-        load = _load_of(read)
+        load = whole_value(read)
         store = self._stores.get(load.number("base"))
         component = load.number("component") + (read.values[0] if read is not load else 0)
         value = None if store is None else _stored(store, component)
@@ -192,7 +189,7 @@ class _Reader:
         if read not in self._places:
             return None
         number, component = self._places[read]
-        old = _load_of(read)
+        old = whole_value(read)
         load = Instr(old.op, list(old.srcs), len(self._slots[number]), old.bits)
         load.indices = {**old.indices, "base": FIRST_VARYING + number, "component": 0}
         return builder.channel(builder.insert(load), component)

@@ -16,6 +16,7 @@ from asbru.isa.architecture import architecture_of
 from asbru.isa.dataflow import FlowGraph
 from asbru.nir import ir, op, ops, walk
 from asbru.nir.builder import Builder
+from asbru.passes.editing import whole_value
 
 # How many of the lines that hold most are tried, in one trial after another.
 _LINES_TRIED: Final = (1, 2, 4, 8, 16)
@@ -91,7 +92,7 @@ def _cost_used_at_once(experiment: Experiment, places: list[Place], index: int) 
 
 
 def _is_made_at(instr: ir.Instr, places: list[Place]) -> bool:
-    maker = instr.srcs[0] if instr.op is ops.mov else instr
+    maker = whole_value(instr)
     is_computed = maker.op is not op.LOAD_CONST and instr.op.can_eliminate
     return is_word(instr) and is_computed and place_of(maker) in places
 
