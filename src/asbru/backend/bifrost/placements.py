@@ -15,7 +15,7 @@ from asbru.backend.bifrost.encodings import encodings
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import CONSTANT, IGNORED, NO_MODIFIERS, REGISTER, Instr, Source, Value
-from asbru.backend.mir.pool import ALL_ONES, SIGN, OperandPool
+from asbru.backend.mir.pool import ALL_ONES, ONE, SIGN, OperandPool
 from asbru.isa.bifrost.encoding.selectors import has_free_zero
 from asbru.isa.bifrost.encoding.table import Spec
 
@@ -30,16 +30,25 @@ _WITH_IMMEDIATE_INDEX: Final = (ops.LD_ATTR, bifrost.LEA_ATTR, ops.LD_VAR, ops.L
 _NAMED_BY_FORMAT: Final = (bifrost.TEXS_2D, bifrost.TEXS_CUBE, bifrost.VAR_TEX)
 _AND: Final = (ops.LSHIFT_AND, ops.RSHIFT_AND)
 _OR: Final = (ops.LSHIFT_OR, ops.RSHIFT_OR)
+# The constants that a comparison can give, with its name and modifiers.
+_TRUTH_VALUES: Final = {
+    1: ("FCMP.f32", {"cmpf": "eq"}),
+    ALL_ONES: ("FCMP.f32", {"cmpf": "eq", "result_type": "m1"}),
+    ONE: ("FCMP.f32", {"cmpf": "eq", "result_type": "f1"}),
+    0x3C003C00: ("FCMP.v2f16", {"cmpf": "eq", "result_type": "f1"}),
+}
 
 
 class Placement:
     """An instruction on one unit. `words` is what the FAU must bring.
 
     With `takes_t`, the first operand is the result of the instruction that it is glued to.
+    With `takes_any_word`, both operands are whichever word the FAU brings to the tuple.
     """
 
     def __init__(self, spec: Spec, modifiers: dict[str, str], srcs: list[Source]) -> None:
         self.takes_t = False
+        self.takes_any_word = False
         self.spec = spec
         self.modifiers = modifiers
         self.srcs = srcs
@@ -90,12 +99,29 @@ def placements_of(instr: Instr, job: Job) -> Placements:
     if op is ops.CLPER and not job.target.gpu.has_clper:
         return _placed("CLPER_OLD.i32", srcs, NO_MODIFIERS)
     found = _placed(op.name, srcs, instr.modifiers)
-    if found.fma is None or found.add is None:
+    if op is ops.FADD or op is ops.MOV:
+        _spare_fau(instr, found, job.pool)
+    elif found.fma is None or found.add is None:
         other = _equivalent(instr, job.pool)
         if other is not None:
             found.fma, found.add = found.fma or other.fma, found.add or other.add
     assert found.fma is not None or found.add is not None, f"{op} cannot be encoded"
     return found
+
+
+def _spare_fau(instr: Instr, found: Placements, pool: OperandPool) -> None:
+    """Finds forms that need no constant, and so can issue beside a reader of uniforms."""
+    constant = instr.srcs[-1].constant()
+    if instr.op is ops.FADD and constant == SIGN:
+        operand = instr.srcs[0]
+        found.add = _placed(ops.FMAX.name, [operand, operand], instr.modifiers).add or found.add
+    elif instr.op is ops.MOV and constant in _TRUTH_VALUES:
+        name, test = _TRUTH_VALUES[constant]
+        found.fma = _placed(name, [pool.zero, pool.zero], test).fma
+    elif instr.op is ops.MOV and constant == 0:
+        found.add = _placed(ops.ISUB.name, [pool.ignored, pool.ignored], NO_MODIFIERS).add
+        assert found.add is not None
+        found.add.takes_any_word = True
 
 
 def _message(instr: Instr, srcs: list[Source]) -> Placements:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import Instr, Source
+from asbru.backend.mir.ir import Instr, Source, move
 from asbru.backend.mir.ops import Op
 from asbru.backend.mir.pool import BLEND_DESCRIPTOR, ONE
 from asbru.backend.select.emitter import Emitter
@@ -67,8 +67,12 @@ def _to_window(e: Emitter, clip: list[Source]) -> list[Source]:
     if abs(w) == 1 or (abs(w) * _LARGEST_INVERSE_W >= 1 and not e.exact):
         inverse = pool.real(1 / w)
     else:
-        inverse = e.op(ops.FMAX, [reciprocal(e, clip[3]), pool.real(-_LARGEST_INVERSE_W)])
-        inverse = e.op(ops.FMIN, [inverse, pool.real(_LARGEST_INVERSE_W)])
+        # The limit waits in a register, since the tuples here are busy with uniforms.
+        limit = Source(e.program.new_value())
+        fill = move(limit.value, pool.real(_LARGEST_INVERSE_W), e.position)
+        e.program.blocks[0].instrs.insert(0, fill)
+        inverse = e.op(ops.FMAX, [reciprocal(e, clip[3]), limit.negated()])
+        inverse = e.op(ops.FMIN, [inverse, limit])
     window: list[Source] = []
     for axis in range(3):
         if clip[axis].constant() == 0:

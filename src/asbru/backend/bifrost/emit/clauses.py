@@ -77,7 +77,18 @@ def _tuple(issue: ScheduledTuple, push: PushLayout, target: int) -> isa.Tuple:
     pushed = push.indices(words)
     fma = None if issue.fma is None else _instruction(issue.fma, pushed, target)
     add = None if issue.add is None else _instruction(issue.add, pushed, target)
+    if add is not None and issue.add is not None and issue.add.placement.takes_any_word:
+        add.operands = [_any_word(fma)] * 2
     return isa.Tuple(fma, add)
+
+
+def _any_word(fma: isa.Instruction | None) -> isa.Operand:
+    """One that the tuple has already: an operand of the FMA unit's, or else zero."""
+    for operand in [] if fma is None else fma.operands:
+        is_zero = operand.kind == isa.CONSTANT and operand.value == 0
+        if operand.kind in (isa.UNIFORM, isa.SPECIAL, isa.CONSTANT) and not is_zero:
+            return operand
+    return isa.Operand(isa.CONSTANT, 0)
 
 
 def _instruction(slot: Slot, pushed: dict[Value, int], target: int) -> isa.Instruction:

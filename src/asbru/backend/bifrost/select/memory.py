@@ -5,6 +5,7 @@ from __future__ import annotations
 from asbru.backend.bifrost import ops as bifrost
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import Instr, Source
+from asbru.backend.mir.pool import ONE
 from asbru.backend.select.emitter import Emitter, results_of
 from asbru.backend.select.inputs import attribute_message
 from asbru.backend.select.memory import ATOMIC_OPERATIONS, mark_write
@@ -51,6 +52,9 @@ def select_vertex_output(e: Emitter, slot: int, data: list[Source]) -> None:
         format = conversion_descriptor("f32", POSITION_FORMAT, e.gpu.arch)
         address = [e.preloaded(abi.POSITION_ADDRESS + word) for word in (0, 1)]
         place = [*address, e.pool.integer(format)]
+        if data[3].constant() == ONE:  # A move would keep the viewport's uniforms out of its tuple.
+            instance = e.preloaded(abi.INSTANCE_ID)  # As a float it is no NaN, so equals itself.
+            data[3] = e.op(ops.FCMP, [instance, instance], {"cmpf": "eq", "result_type": "f1"})
     else:
         index = e.info.output_slots.index(slot)
         place = results_of(attribute_message(e, bifrost.LEA_ATTR, 3, index, "auto"))
