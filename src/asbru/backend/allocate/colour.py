@@ -15,6 +15,7 @@ from asbru.isa import abi
 # In the order in which lone values take them, which leaves the low ones whole for vectors.
 _HALF_FILE: Final[list[int]] = [*range(63, 47, -1), *range(15, -1, -1)]
 _WHOLE_FILE: Final[list[int]] = list(range(63, -1, -1))
+_NEVER: Final = 1 << 30
 
 
 class Lifetimes:
@@ -86,8 +87,8 @@ def colour(lifetimes: Lifetimes, register_count: int) -> bool:
         vectors.values(),
         key=lambda v: runs[v[0]][0][0] - (2 * len(v) + int(len(runs[v[0]]) > 1)) * lifetimes.size,
     )
-    for _ in range(tuning.COLOURING_ATTEMPTS):
-        file = _File(lifetimes, register_count)
+    for attempt in range(tuning.COLOURING_ATTEMPTS):
+        file = _File(lifetimes, register_count, is_tight=attempt > 0)
         for value in fixed:
             file.give(value, value.offset)
         placed = 0
@@ -102,7 +103,8 @@ def colour(lifetimes: Lifetimes, register_count: int) -> bool:
 class _File:
     """The runs in which each register is taken, as their sorted ends: the odd places are busy."""
 
-    def __init__(self, lifetimes: Lifetimes, register_count: int) -> None:
+    def __init__(self, lifetimes: Lifetimes, register_count: int, is_tight: bool) -> None:
+        self.is_tight = is_tight
         self.runs = lifetimes.runs
         self.registers: list[int] = (
             _HALF_FILE if register_count == abi.HALF_REGISTERS else _WHOLE_FILE
@@ -125,16 +127,28 @@ class _File:
             edges.insert(place, first)
             edges.insert(place + 1, end)
 
+    def place_alone(self, value: Value) -> bool:
+        """If registers are tight, it takes the one that is needed again soonest."""
+        runs = self.runs[value]
+        best, soonest = -1, 0
+        for register in self.registers:
+            if self.is_free(register, runs):
+                edges = self.edges[register]
+                place = _edges_up_to(edges, runs[0][0]) if self.is_tight else len(edges)
+                needed = edges[place] if place < len(edges) else _NEVER
+                if best < 0 or needed < soonest:
+                    best, soonest = register, needed
+                if not self.is_tight:
+                    break
+        if best >= 0:
+            self.give(value, best)
+        return best >= 0
+
     def place(self, vector: list[Value]) -> bool:
         group = vector[0].group
         parity = -1 if group is None else group.parity
         if len(vector) == 1 and parity < 0:
-            runs = self.runs[vector[0]]
-            for register in self.registers:
-                if self.is_free(register, runs):
-                    self.give(vector[0], register)
-                    return True
-            return False
+            return self.place_alone(vector[0])
         low = min([value.offset for value in vector])
         span = max([value.offset for value in vector]) - low
         for base in reversed(self.registers):

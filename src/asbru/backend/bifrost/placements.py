@@ -12,6 +12,7 @@ from typing import Final
 
 from asbru.backend.bifrost import ops as bifrost
 from asbru.backend.bifrost.encodings import encodings
+from asbru.backend.bifrost.optimise.scales import as_scaling
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import CONSTANT, IGNORED, NO_MODIFIERS, REGISTER, Instr, Source, Value
@@ -30,6 +31,17 @@ _WITH_IMMEDIATE_INDEX: Final = (ops.LD_ATTR, bifrost.LEA_ATTR, ops.LD_VAR, ops.L
 _NAMED_BY_FORMAT: Final = (bifrost.TEXS_2D, bifrost.TEXS_CUBE, bifrost.VAR_TEX)
 _AND: Final = (ops.LSHIFT_AND, ops.RSHIFT_AND)
 _OR: Final = (ops.LSHIFT_OR, ops.RSHIFT_OR)
+_SCALED_SUM: Final = "FADD_RSCALE.f32"  # (a + b) * 2^c
+_ZERO_TESTS: Final = {
+    (op, condition): test
+    for compare, conditions, test in [
+        (ops.ICMP, ("eq", "ne"), "int_zero"),
+        (ops.FCMP, ("eq", "ne"), "fp_zero"),
+        (ops.ICMP_S32, ("lt", "ge"), "neg"),
+    ]
+    for op in (compare, ops.SELECT_ON[compare])
+    for condition in conditions
+}
 # The constants that a comparison can give, with its name and modifiers.
 _TRUTH_VALUES: Final = {
     1: ("FCMP.f32", {"cmpf": "eq"}),
@@ -174,6 +186,10 @@ def _equivalent(instr: Instr, pool: OperandPool) -> Placements | None:
     op, srcs, modifiers, zero = instr.op, instr.srcs, instr.modifiers, pool.zero
     if op is ops.FMA:
         return _scaling_on_add(instr, pool)
+    if op is ops.FMA_RSCALE and srcs[1].constant() == ONE:
+        return _placed(_SCALED_SUM, [srcs[0], *srcs[2:]], modifiers)
+    if op is ops.CSEL or op is ops.CSEL_S32 or op is ops.CSEL_F32:
+        return _select_on_add(instr)
     if op in _AND or op in _OR:
         return _logic_on_add(instr, pool)
     if (op is ops.IADD or op is ops.ISUB) and not modifiers:
@@ -196,21 +212,32 @@ def _equivalent(instr: Instr, pool: OperandPool) -> Placements | None:
 
 
 def _scaling_on_add(fma: Instr, pool: OperandPool) -> Placements | None:
-    if fma.srcs[2].constant() != SIGN:
+    scaling = as_scaling(fma, pool)
+    if scaling is None:
         return None
-    value, factor = fma.srcs[0], fma.srcs[1]
-    if factor.constant() < 0:
-        value, factor = factor, value
-    bits = factor.constant()
-    exponent = (bits >> 23 & 255) - 127
-    if bits < 0 or bits & 0x7FFFFF or not -127 < exponent < 128:
+    value, addend, exponent = scaling.value, scaling.addend, scaling.exponent
+    if addend.constant() == SIGN:
+        if exponent == 1:
+            return _placed(ops.FADD.name, [value, value], fma.modifiers)
+        if value.is_plain and not fma.modifiers:
+            return _placed(ops.LDEXP.name, [value, pool.integer(exponent)], NO_MODIFIERS)
+        addend, exponent = value, exponent - 1
+    return _placed(_SCALED_SUM, [value, addend, pool.integer(exponent)], fma.modifiers)
+
+
+def _select_on_add(select: Instr) -> Placements | None:
+    test = zero_test(select)
+    if not test:
         return None
-    value = value.negated() if bits & SIGN else value
-    if exponent == 1:
-        return _placed(ops.FADD.name, [value, value], fma.modifiers)
-    if value.is_plain and not fma.modifiers:
-        return _placed(ops.LDEXP.name, [value, pool.integer(exponent)], NO_MODIFIERS)
-    return _placed("FADD_RSCALE.f32", [value, value, pool.integer(exponent - 1)], fma.modifiers)
+    tested, _, if_true, if_false = select.srcs
+    picks = [if_true, if_false] if select.modifiers["cmpf"] in ("eq", "lt") else [if_false, if_true]
+    return _placed(ops.MUX.name, [*picks, tested], {"mux": test})
+
+
+def zero_test(instr: Instr) -> str:
+    """The test of MUX's that a comparison or a CSEL makes, or whose opposite it makes, if any."""
+    is_zero = instr.srcs[1].constant() == 0
+    return _ZERO_TESTS.get((instr.op, instr.modifiers["cmpf"]), "") if is_zero else ""
 
 
 def _logic_on_add(instr: Instr, pool: OperandPool) -> Placements | None:

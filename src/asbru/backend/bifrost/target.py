@@ -9,6 +9,7 @@ from asbru.backend.bifrost import ops as bifrost
 from asbru.backend.bifrost.encodings import encodings
 from asbru.backend.bifrost.optimise import messages
 from asbru.backend.bifrost.optimise.operands import legalise_operands
+from asbru.backend.bifrost.optimise.scales import fuse_scales
 from asbru.backend.bifrost.optimise.selects import fuse_selects
 from asbru.backend.bifrost.schedule.registers import schedule_and_colour
 from asbru.backend.bifrost.select import memory, textures
@@ -40,6 +41,7 @@ STEPS: Final = [
     pipeline.PILOT,
     pipeline.PLACE_UNIFORMS,
     Step("fuse_selects", fuse_selects, level=1),  # Needs to know which operands are registers.
+    Step("fuse_scales", fuse_scales, level=1),
     pipeline.SINK,
     pipeline.ORDER,
     Step("legalise", legalise_operands),  # After ordering, so that neighbours share a move.

@@ -41,6 +41,7 @@ _SHIFTING_RIGHT: Final = {
     ops.LSHIFT_XOR: ops.RSHIFT_XOR,
 }
 _SUMS: Final = (ops.FADD, ops.FMA, ops.FADD_V2F16, ops.FMA_V2F16)
+_HALF: Final = to_bits(0.5, 32)
 _EXP2_SCALE: Final = to_bits(EXP2_SCALE, 32)
 _SAFE_TO_SCALE: Final = 1e30  # Times 2^24, this is still finite.
 
@@ -285,6 +286,21 @@ def _to_integer(conversion: Instr, job: Job) -> bool:
     inner = _only_producer(conversion, conversion.srcs[0])
     if inner is not None and inner.op is ops.FROUND:
         _absorb(conversion, inner, job, conversion.op, inner.srcs, inner.modifiers)
+    return _round_centre(conversion, job)
+
+
+def _round_centre(rounding: Instr, job: Job) -> bool:
+    """gl_FragCoord is a 16-bit integer plus a half, so rounding it down gives that integer."""
+    src = rounding.srcs[0]
+    centre = src.value.definition
+    if rounding.modifiers.get("round") not in ("rtz", "rtn") or not src.is_plain:
+        return False
+    if centre is None or centre.op is not ops.FADD or centre.modifiers:
+        return False
+    corner = centre.srcs[0].value.definition if centre.srcs[0].is_plain else None
+    if corner is not None and corner.op is ops.U16_TO_F32 and centre.srcs[1].constant() == _HALF:
+        op = ops.U16_TO_F32 if rounding.op is ops.FROUND else ops.U16_TO_U32
+        _become(rounding, job, op, list(corner.srcs), NO_MODIFIERS)
     return False
 
 
@@ -304,6 +320,7 @@ _PEEPHOLES: Final[dict[Op, list[Callable[[Instr, Job], bool]]]] = {
     ops.ISUB: [_extend_operand],
     ops.S32_TO_F32: [_to_float],
     ops.U32_TO_F32: [_to_float],
+    ops.FROUND: [_round_centre],
     ops.F32_TO_S32: [_to_integer],
     ops.F32_TO_U32: [_to_integer],
 }

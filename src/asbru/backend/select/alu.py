@@ -62,7 +62,7 @@ _COMPARISONS: Final = {
 }
 _EXTREMES: Final = {
     "imin": (ops.CSEL_S32, "lt"),
-    "imax": (ops.CSEL_S32, "gt"),
+    "imax": (ops.CSEL_S32, "ge"),
     "umin": (ops.CSEL_U32, "lt"),
     "umax": (ops.CSEL_U32, "gt"),
 }

@@ -136,9 +136,10 @@ class Sample:
     def cube_face(self) -> list[Source]:
         """s, t and the face."""
         e = self.e
-        scale, face = self._cube_major()
+        inverse, face = self._cube_major()
+        rest = [e.pool.real(1.0), e.pool.integer(-1)]  # From -1..1 to 0..1.
         on_face = [
-            e.op(ops.FMA, [axis, scale, e.pool.real(0.5)], {"clamp": "clamp_0_1"})
+            e.op(ops.FMA_RSCALE, [axis, inverse, *rest], {"clamp": "clamp_0_1"})
             for axis in self._cube_axes(self.coordinates, face)
         ]
         return [*on_face, face]
@@ -153,15 +154,16 @@ class Sample:
         return [self.e.op(ops.CUBE_SSEL, [z, x, face]), self.e.op(ops.CUBE_TSEL, [y, z, face])]
 
     def _cube_major(self) -> tuple[Source, Source]:
-        """Half the reciprocal of the largest coordinate, and the face."""
+        """The reciprocal of the largest coordinate, and the face."""
         e = self.e
         largest, face = e.target.select_cube_face(e, self.coordinates[:3])
-        return e.multiply(reciprocal(e, largest), e.pool.real(0.5)), face
+        return reciprocal(e, largest), face
 
     def _on_face(self, gradient: list[Source]) -> list[Source]:
         """A direction's derivative as that of s and t, by the quotient rule."""
         e = self.e
-        scale, face = self._cube_major()
+        inverse, face = self._cube_major()
+        scale = e.multiply(inverse, e.pool.real(0.5))
         along, major = gradient[0], self.coordinates[0]
         for axis in (1, 2):
             first_face = e.pool.integer(2 * axis << _FACE_SHIFT)

@@ -153,6 +153,11 @@ def of_integer_operation(op: Op, left: Range, right: Range) -> Range:
         return Range(0.0, min(highs), True) if highs else ANY_INT
     if op is ops.umod:
         return Range(0.0, right.high - 1, True) if right.low > 0 else ANY_INT
+    if op is ops.idiv:
+        if right.low <= 0:
+            return ANY_INT
+        low, high = -floor(max(-left.low, 0.0) / right.low), floor(max(left.high, 0.0) / right.low)
+        return Range(low, high, True)
     if op is ops.udiv:
         return _quotient(left, right.low) if right.low > 0 else ANY_INT
     if op is ops.ior or op is ops.ixor:

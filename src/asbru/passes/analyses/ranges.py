@@ -29,9 +29,11 @@ from asbru.passes.analyses.intervals import (
     of_integer_operation,
     union,
 )
+from asbru.passes.editing import is_constant
 
 _BOOLEAN: Final = Range(0.0, 1.0, True)
 _FRACTION: Final = Range(0.0, 1.0, nan=True)
+_PIXEL: Final = Range(0.0, 65536.0)
 # Leaves room for the error of the hardware's approximation.
 _WAVE: Final = Range(-1.001, 1.001, nan=True)
 
@@ -127,6 +129,8 @@ class Ranges:
             return _BOOLEAN
         if op is ops.fsin or op is ops.fcos:
             return _WAVE
+        if op is ops.mov and srcs[0].op is ops.load_frag_coord and value.values[0] < 2:
+            return _PIXEL
         if op is ops.fsign:
             return Range(-1.0, 1.0, True)
         if op is ops.i2f32 or op is ops.u2f32:
@@ -161,6 +165,9 @@ class Ranges:
         if op is ops.iabs or op is ops.ineg:
             found = self.of_integer(srcs[0], depth)
             return magnitude(found) if op is ops.iabs else negated(found)
+        if op is ops.isub and (divisor := _divisor_of_remainder(value)):
+            found, limit = self.of_integer(srcs[0], depth), float(divisor - 1)
+            return Range(max(min(found.low, 0.0), -limit), min(max(found.high, 0.0), limit), True)
         if op in _BINARY_INTEGERS:
             left, right = self.of_integer(srcs[0], depth), self.of_integer(srcs[1], depth)
             return of_integer_operation(op, left, right)
@@ -187,6 +194,7 @@ _UNARY_FLOATS: Final[set[Op]] = {
 }
 _BINARY_INTEGERS: Final[set[Op]] = {
     *[ops.iadd, ops.isub, ops.imul, ops.imin, ops.imax, ops.umin, ops.udiv, ops.umod],
+    ops.idiv,
     *[ops.iand, ops.ior, ops.ixor, ops.ishl, ops.ishr, ops.ushr],
 }
 _FIXED_INTEGERS: Final[dict[Op, Range]] = {
@@ -203,3 +211,17 @@ def _is_fraction(value: Instr) -> bool:
         return False
     floor = value.srcs[1].srcs[0]
     return floor.op is ops.ffloor and floor.srcs[0] is value.srcs[0]
+
+
+def _divisor_of_remainder(difference: Instr) -> int:
+    """k, if it is `x - x / k * k` for a positive constant k; else 0."""
+    product = difference.srcs[1]
+    if product.op is not ops.imul and product.op is not ops.ishl:
+        return 0
+    quotient, factor = product.srcs
+    if quotient.op is not ops.idiv or quotient.srcs[0] is not difference.srcs[0]:
+        return 0
+    if factor.op is not LOAD_CONST:
+        return 0
+    divisor = factor.values[0] if product.op is ops.imul else 1 << (factor.values[0] & 31)
+    return divisor if divisor <= INT_MAX and is_constant(quotient.srcs[1], divisor) else 0

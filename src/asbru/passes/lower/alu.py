@@ -7,12 +7,15 @@ users read the words, so the pack becomes dead unless it is an address.
 
 from __future__ import annotations
 
+from typing import Final
+
 from asbru.nir import ops
 from asbru.nir.alu import AluOp
 from asbru.nir.builder import Builder
 from asbru.nir.domain import Term, evaluate
-from asbru.nir.ir import Instr, Phi
-from asbru.nir.walk import current
+from asbru.nir.ir import Instr, Phi, Shader
+from asbru.nir.walk import current, instructions
+from asbru.passes.analyses.ranges import Ranges
 from asbru.passes.lower.conversions import lower_conversion
 from asbru.passes.lower.division import lower_division
 from asbru.passes.lower.floats import lower_float
@@ -20,6 +23,8 @@ from asbru.passes.lower.narrow import lower_narrow
 from asbru.passes.lower.opcodes import is_core
 from asbru.passes.lower.wide import lower_wide
 from asbru.source.diagnostics import SourceError
+
+_DIVISIONS: Final = (ops.idiv, ops.udiv, ops.irem, ops.imod, ops.umod)
 
 
 def needs_lowering(instr: Instr) -> bool:
@@ -41,8 +46,9 @@ def _uses_doubles(op: AluOp, bits: int) -> bool:
 
 
 class _CoreDomain:
-    def __init__(self, builder: Builder) -> None:
+    def __init__(self, builder: Builder, ranges: Ranges) -> None:
         self._builder = builder
+        self._ranges = ranges
 
     def constant(self, pattern: int, bits: int) -> Instr:
         builder = self._builder
@@ -80,11 +86,11 @@ class _CoreDomain:
         if bits == 64:
             return lower_wide(self._builder, op, terms)
         if bits == 32:
-            return lower_division(self._builder, op, terms)
+            return lower_division(self._builder, self._ranges, op, terms)
         return lower_narrow(op, terms)
 
 
-def _expand(builder: Builder, instr: Instr) -> Instr:
+def _expand(builder: Builder, ranges: Ranges, instr: Instr) -> Instr:
     """Builds an ALU instruction afresh, component by component."""
     op = instr.op
     assert isinstance(op, AluOp)
@@ -94,7 +100,7 @@ def _expand(builder: Builder, instr: Instr) -> Instr:
         builder.mediump = False
     sources = [builder.channels(source) for source in instr.srcs]
     bits = instr.srcs[op.sizing_input].bits if op.sizing_input >= 0 else 32
-    results = evaluate(_CoreDomain(builder), op, sources, bits, instr.exact)
+    results = evaluate(_CoreDomain(builder, ranges), op, sources, bits, instr.exact)
     builder.mediump = mediump
     return builder.vec(results)
 
@@ -102,7 +108,11 @@ def _expand(builder: Builder, instr: Instr) -> Instr:
 class AluLowering:
     """A visitor for `walk.rewrite`. Call `connect_phis` once the walk is over."""
 
-    def __init__(self) -> None:
+    def __init__(self, shader: Shader) -> None:
+        self._ranges = Ranges(shader)
+        for instr in instructions(shader):  # Once a division is expanded, its range is lost.
+            if instr.op in _DIVISIONS and instr.bits == 32 and instr.components == 1:
+                self._ranges.of_integer(instr.srcs[0])
         self._split_phis: list[tuple[Phi, int, list[Phi]]] = []
 
     def visit(self, builder: Builder, instr: Instr) -> Instr | None:
@@ -112,9 +122,10 @@ class AluLowering:
         if op is ops.mov:
             return builder.vec([builder.channel(instr.srcs[0], n) for n in instr.values])
         if isinstance(op, AluOp):
-            return _expand(builder, instr)
+            return _expand(builder, self._ranges, instr)
         if op is ops.load_const:
-            return builder.vec([_CoreDomain(builder).constant(value, 64) for value in instr.values])
+            domain = _CoreDomain(builder, self._ranges)
+            return builder.vec([domain.constant(value, 64) for value in instr.values])
         if op is ops.undef:
             return builder.vec(
                 [_pair(builder, builder.undef(), builder.undef()) for _ in components]

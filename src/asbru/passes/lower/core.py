@@ -30,7 +30,7 @@ def lower_to_core(shader: Shader) -> bool:
         changed = walk.rewrite(shader, lower_intrinsic) or changed
         instrs = walk.instructions(shader)
     if any(needs_lowering(instr) for instr in instrs):
-        lowering = AluLowering()
+        lowering = AluLowering(shader)
         changed = walk.rewrite(shader, lowering.visit) or changed
         lowering.connect_phis()
         if any(instr.bits == 64 for instr in walk.instructions(shader)):

@@ -31,18 +31,18 @@ def _known(term: Term) -> int:
     return instr.values[0] if instr.op is ops.load_const else 0
 
 
-def _bounds(builder: Builder, term: Term) -> tuple[int, int]:
+def _bounds(ranges: Ranges, term: Term) -> tuple[int, int]:
     """The least and the greatest value, as the term's type reads it."""
     value: Instr = term.value
     if value.op is ops.u2u32:  # Of 8 or 16 bits, by now.
         return 0, 0xFFFF
-    found = Ranges(builder.shader).of_integer(value)
+    found = ranges.of_integer(value)
     return (
         (0, _WORD) if term.base == "uint" and found.low < 0 else (int(found.low), int(found.high))
     )
 
 
-def lower_division(builder: Builder, op: AluOp, terms: list[Term]) -> Term | None:
+def lower_division(builder: Builder, ranges: Ranges, op: AluOp, terms: list[Term]) -> Term | None:
     if op not in (ops.udiv, ops.idiv, ops.umod, ops.imod):
         return None
     dividend, divisor = terms
@@ -52,20 +52,24 @@ def lower_division(builder: Builder, op: AluOp, terms: list[Term]) -> Term | Non
         if op is ops.umod or op is ops.imod:
             return dividend & (known - 1)
         if op is ops.idiv:
-            dividend = dividend + ((dividend >> 31) & (known - 1))
+            # A shift rounds down, so a negative dividend is first raised. For 2, by its sign bit.
+            if shift == 1:
+                dividend = dividend + ((dividend >> 31) & 1)
+            else:
+                dividend = (dividend < 0).choose(dividend + (known - 1), dividend)
         return dividend >> shift
     if op is ops.umod or op is ops.imod:
         return None
     is_small_constant = 0 < abs(signed(known, 32)) < _SMALL // 2
     if op is ops.idiv and not is_small_constant:
         return signed_quotient(dividend, divisor)
-    low, high = _bounds(builder, dividend)
+    low, high = _bounds(ranges, dividend)
     was_exact = builder.exact
     builder.exact = True
     if op is ops.idiv:
         quotient = _by_constant(dividend, signed(known, 32), max(-low, high) < _SMALL)
     else:
-        least, greatest = _bounds(builder, divisor)
+        least, greatest = _bounds(ranges, divisor)
         quotient = _quotient(dividend, divisor, high < _SMALL, greatest < _SMALL // 2)
         if not least:
             quotient = divisor.eq(0).choose(0, quotient)

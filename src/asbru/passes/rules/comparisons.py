@@ -81,6 +81,8 @@ _OPERANDS: Final = [
     rule(flt(fsign(a), 0.0), flt(a, 0.0)),
     rule(flt(0.0, fsign(a)), flt(0.0, a), relaxes=NAN),
     rule(ilt(ixor(a, b), 0), ilt(a, 0), when=ige(b, 0)),
+    rule(ige(a, 1), ine(a, 0), when=ige(a, 0)),
+    rule(ilt(0, a), ine(a, 0), when=ige(a, 0)),
     rule(ult(a, 0), False),
     rule(uge(a, 0), True),
     *[
@@ -144,6 +146,12 @@ _PAIRS: Final = [
     rule(ior(once(flt(a, 0.0)), once(flt(1.0, a))), fneu(fsat(a), a), relaxes=NAN),
     rule(iand(ige(a, 0), ilt(a, b)), ult(a, b), when=ige(b, 0)),
     rule(ior(ilt(a, 0), ige(a, b)), uge(a, b), when=ige(b, 0)),
+    # The same for any bound, whose maximum many tests can share.
+    rule(iand(once(ige(a, 0)), once(ilt(a, b))), ult(a, imax(b, 0))),
+    rule(ior(once(ilt(a, 0)), once(ige(a, b))), uge(a, imax(b, 0))),
+    rule(iand(once(iand(p, once(ige(a, 0)))), once(ilt(a, b))), iand(p, ult(a, imax(b, 0)))),
+    rule(ior(once(ior(p, once(ilt(a, 0)))), once(ige(a, b))), ior(p, uge(a, imax(b, 0)))),
+    rule(ior(once(ior(p, once(ine(a, 0)))), once(ine(b, 0))), ior(p, ine(ior(a, b), 0))),
     rule(iand(once(ieq(a, 0)), once(ieq(b, 0))), ieq(ior(a, b), 0)),
     rule(ior(once(ine(a, 0)), once(ine(b, 0))), ine(ior(a, b), 0)),
     rule(iand(once(feq(a, 0.0)), once(feq(b, 0.0))), feq(fabs(a), fneg(fabs(b)))),

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from asbru.passes.rules.pattern import INFINITY, NAN, SIGNED_ZERO, rule
+from asbru.passes.rules.pattern import INFINITY, NAN, SIGNED_ZERO, once, rule
 from asbru.passes.rules.vocabulary import (
     a,
     b,
@@ -28,6 +28,7 @@ from asbru.passes.rules.vocabulary import (
     unpack_32_2x16_split_x,
     unpack_32_2x16_split_y,
     whole,
+    within,
 )
 
 _LARGEST_EXACT: Final = 1 << 24
@@ -40,6 +41,12 @@ RULES: Final = [
     rule(f2i32(ffloor(a)), f2i32(a), when=fge(a, 0.0), relaxes=NAN),
     rule(f2u32(ffloor(a)), f2u32(a), when=fge(a, 0.0), relaxes=NAN),
     rule(f2i32(i2f32(a)), a, when=iand(ige(a, -_LARGEST_EXACT), ige(_LARGEST_EXACT, a))),
+    rule(
+        i2f32(once(f2i32(a))),
+        ftrunc(a),
+        when=within(a, -float(_LARGEST_EXACT), float(_LARGEST_EXACT)),
+        relaxes=SIGNED_ZERO | NAN,
+    ),
     rule(f2u32(u2f32(a)), a, when=uge(_LARGEST_EXACT, a)),
     rule(f2f16(f2f32(a)), a, widths=(16,)),
     rule(u2u16(u2u32(a)), a, widths=(16,)),

@@ -67,6 +67,7 @@ _PRODUCTS: Final = [
     rule(ishl(iadd(a, j), k), iadd(ishl(a, k), ishl(j, k))),
     rule(imul(a, k), ishl(a, find_lsb(k)), when=power_of_two(k)),
     rule(idiv(a, 1), a),
+    rule(idiv(a, k), 0, when=iand(ilt(0, k), iand(ilt(a, k), ilt(ineg(k), a)))),
     rule(udiv(a, k), ushr(a, find_lsb(k)), when=power_of_two(k)),
     rule(umod(a, k), iand(a, iadd(k, -1)), when=power_of_two(k)),
     rule(imod(a, k), iand(a, iadd(k, -1)), when=iand(power_of_two(k), ilt(0, k))),

@@ -3,12 +3,13 @@
     c = FCMP a, b {lt}
     r = MUX y, x, c         ->    r = CSEL a, b, x, y {lt}
 
-Apart they are two instructions that either unit can run; together, one that only FMA can.
+Apart they are two instructions that either unit can run; together, one that only FMA can. A
+test against zero is the exception: MUX has those built in, so they always merge.
 """
 
 from __future__ import annotations
 
-from asbru.backend.bifrost.placements import FMA_ONLY, unit_loads
+from asbru.backend.bifrost.placements import FMA_ONLY, unit_loads, zero_test
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.cfg import find_users
@@ -29,9 +30,10 @@ def fuse_selects(program: Program, job: Job) -> None:
         room = len(block.instrs) * 11 // 10 - 2 * loads[FMA_ONLY]
         for compare in sorted(compares, key=lambda each: each.defs[0].uses):
             selects = users[compare.defs[0].number]
-            room -= 2 * len(selects) + 1
-            if room < 0:
-                break
+            if not zero_test(compare):
+                room -= 2 * len(selects) + 1
+                if room < 0:
+                    continue
             for select in selects:
                 select.op = ops.SELECT_ON[compare.op]
                 select.srcs = [*compare.srcs, select.srcs[1], select.srcs[0]]
@@ -43,7 +45,7 @@ def _is_fusable(compare: Instr, users: list[list[Instr]]) -> bool:
     if compare.op not in ops.SELECT_ON:
         return False
     mask = compare.defs[0]
-    if compare.modifiers.get("result_type") != "m1" or mask.uses > 3:
+    if compare.modifiers.get("result_type") != "m1" or (mask.uses > 3 and not zero_test(compare)):
         return False
     if not all(src.is_plain for src in compare.srcs):
         return False
