@@ -86,6 +86,8 @@ TUPLE_COST: Final = 20
 CLAUSE_COST: Final = 7
 # Passthroughs hold a value or two, so a pressure a little above 32 may still fit in 32 registers.
 HALF_FILE_REACH: Final = 34
+# This near the end of a block, the scheduler also tries to start a clause before it must.
+EARLY_BREAK_HEIGHT: Final = 3
 # How far each attempt lets the critical path, rather than the given order, set priorities.
 CRITICAL_SHARES: Final = (0.3, 1.0, 0.0, 0.6)
 # The scheduler ranks a state by a lower bound on the tuples left. These weights, in tuples, break

@@ -120,7 +120,10 @@ class Search:
         self.find_tallest()
         self.is_blocked = True
         if not state.is_closed and state.length < MAX_TUPLES:
-            self.is_blocked = state.length >= MAX_TUPLES - 2
+            # A break that must come anyway may spare an empty closing tuple if it comes early.
+            must_break = state.message is not None and state.messages_left > 0
+            is_late = must_break and self.tallest.height <= tuning.EARLY_BREAK_HEIGHT
+            self.is_blocked = is_late or state.length >= MAX_TUPLES - 2
             if not self.try_tuples(False):
                 self.is_blocked = True
                 if not state.can_end_clause():
