@@ -63,6 +63,7 @@ PIPELINE: Final = [
     Step("matrices", "123"),  # While a column is still one value.
     _TIDY,
     _PROMOTE_AGAIN,
+    Step("exits", "23", then=(_TIDY,)),
     # Each round unrolls one level of a nest of loops.
     Step("unroll_small", "1", then=_AFTER_UNROLLING, rounds=8),
     Step("unroll", "23", then=_AFTER_UNROLLING, rounds=8),

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Final
 
 from asbru.nir.ir import Shader
+from asbru.passes.control.exits import sink_exits
 from asbru.passes.control.hoist import hoist_common_code
 from asbru.passes.control.if_conversion import convert_ifs
 from asbru.passes.control.inline import inline_functions
@@ -42,6 +43,7 @@ PASSES: Final[dict[str, Callable[[Shader], bool]]] = {
     "simplify": simplify,
     "scalarise": scalarise,
     "dce": remove_dead_code,
+    "exits": sink_exits,
     "unroll": unroll_loops,
     "unroll_small": unroll_small_loops,
     "indexing": lower_indexing,

@@ -24,6 +24,9 @@ FLATTEN_DIVERGENT_COST: Final = 36
 # Multiplies those for an `else if` chain that only picks values, where each test costs a branch.
 FLATTEN_CHAIN_FACTOR: Final = 4
 
+# Work before a `break` moves out of its loop from this cost, which outweighs a flag and a branch.
+EXIT_WORK_COST: Final = 12
+
 # Unrolling. A budget is the most iterations, and the most instructions that they may come to.
 
 # A long body pays for its size only over few iterations; in a short one the loop itself is most

@@ -13,8 +13,9 @@ from asbru.backend.select.functions import reciprocal
 from asbru.isa import abi
 from asbru.isa.metadata import Sysval
 from asbru.nir import ir
-from asbru.nir.floats import from_bits
-from asbru.nir.op import UNDEF
+from asbru.nir.floats import from_bits, to_bits
+from asbru.nir.op import LOAD_CONST, UNDEF
+from asbru.nir.values import is_vec
 from asbru.source import slots
 
 _LARGEST_INVERSE_W: Final = 32768.0  # The rasteriser needs 1/w to be finite.
@@ -121,12 +122,23 @@ def select_fragment_outputs(e: Emitter) -> None:
         staged = data[index] + (second if target == 0 else [])
         descriptor = [pool.special(BLEND_DESCRIPTOR + target, word) for word in (0, 1)]
         blend = _update_coverage(e, ops.BLEND, [coverage, *descriptor, *staged])
+        blend.mediump |= _fits_halves(store.srcs[0])
         blend.mediump &= blend_type(store) == "f32" and len(staged) == 4
         # A blend shader may run here. Only what follows the last one cannot tell.
         clobbered = [abi.BLEND_RETURN]
         if store is not colours[-1]:
             clobbered += abi.registers_in(abi.CLOBBERED_BY_BLEND & ~(1 << abi.BLEND_RETURN))
         blend.defs = [e.program.physical(register) for register in clobbered]
+
+
+def _fits_halves(colour: ir.Instr) -> bool:
+    """Whether 16 bits lose nothing of it, so that even a highp output may be blended in them."""
+    if is_vec(colour):
+        return all(_fits_halves(part) for part in colour.srcs)
+    if colour.op is LOAD_CONST:
+        numbers = [from_bits(pattern, 32) for pattern in colour.values]
+        return all(from_bits(to_bits(number, 16), 16) == number for number in numbers)
+    return colour.mediump and not colour.exact
 
 
 def _colour(e: Emitter, store: ir.Instr) -> list[Source]:

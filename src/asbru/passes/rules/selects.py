@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from asbru.passes.rules.pattern import INFINITY, NAN, ROUNDING, SIGNED_ZERO, once, rule
+from asbru.passes.rules.pattern import INFINITY, NAN, ROUNDING, SIGNED_ZERO, Expression, Term, once, rule
 from asbru.passes.rules.vocabulary import (
     a,
     b,
@@ -46,6 +46,11 @@ from asbru.passes.rules.vocabulary import (
 _ANY: Final = (1, 16, 32)
 _DROPS_PRODUCT: Final = SIGNED_ZERO | NAN | INFINITY
 
+
+def _fraction(value: Term) -> Expression:
+    return fadd(value, fneg(ffloor(value)))
+
+
 _SELECTS: Final = [
     rule(bcsel(p, a, a), a, widths=_ANY),
     rule(bcsel(inot(p), a, b), bcsel(p, b, a), widths=_ANY),
@@ -82,6 +87,7 @@ _SELECTS: Final = [
         rule(bcsel(p, once(operation(a)), once(operation(b))), operation(bcsel(p, a, b)))
         for operation in (frcp, fsqrt, frsq, fexp2, flog2, fsin, fcos, ffloor)
     ],
+    rule(bcsel(p, once(_fraction(a)), once(_fraction(b))), _fraction(bcsel(p, a, b))),
 ]
 
 _NUMBERS: Final = [

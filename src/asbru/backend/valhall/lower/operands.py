@@ -24,6 +24,7 @@ from asbru.backend.valhall.constants import FLOAT, PLAIN, WORD, Reading
 from asbru.backend.valhall.forms import spelling_of
 from asbru.backend.valhall.lower.messages import SEGMENT_POINTERS, immediate_index
 from asbru.backend.valhall.lower.registers import Registers
+from asbru.isa.valhall.fau import CONSTANTS
 
 _MOST_WORDS: Final = 2
 _ALPHA: Final = Reading(FLOAT, False)
@@ -113,6 +114,7 @@ class _Legaliser:
             if src.value.kind != REGISTER and src.value.kind != IGNORED:
                 found.append((operand, reading))
         if len(found) > _MOST_WORDS:
+            _share_word_with_zero(instr, found)
             for operand, _ in found:
                 word = instr.srcs[operand].value
                 self.crowded[word] = self.crowded.get(word, 0) + 1
@@ -175,6 +177,17 @@ def _take_immediate(instr: Instr, operand: int, value: int) -> bool:
     instr.op, instr.srcs = _WITH_IMMEDIATE[instr.op], [instr.srcs[1 - operand]]
     instr.immediates = {"constant": value}
     return True
+
+
+def _share_word_with_zero(instr: Instr, operands: list[tuple[int, Reading]]) -> None:
+    """Most built-in floats have a low half of zero, which spares reading another word for it."""
+    words = [instr.srcs[operand].value for operand, _ in operands]
+    donors = [w for w in words if w.kind == CONSTANT and w.number and not w.number & 0xFFFF]
+    donors = [word for word in donors if word.number in CONSTANTS]
+    for operand, reading in operands if donors else []:
+        src = instr.srcs[operand]
+        if src.value.kind == CONSTANT and not src.value.number and reading.as_half(0) == 0:
+            instr.srcs[operand] = Source(donors[0], "h0", src.neg, src.abs)
 
 
 def _reuse_constant_for_zero(compare: Instr) -> None:

@@ -48,7 +48,7 @@ class Registers:
         self._held: dict[Value, _Held] = {}
         self._halves: dict[int, tuple[_Held, str]] = {}
         self._half_full: _Held | None = None
-        self._handles: tuple[_Held, Value, int] | None = None
+        self._handles: tuple[_Held, Value, int, Block] | None = None
         self._ahead: dict[Instr, list[Instr]] = {}
         self._at_end: list[_Held] = []
         self._block = program.blocks[0]
@@ -99,19 +99,20 @@ class Registers:
         return held.read(lane)
 
     def handles(self, low: int) -> list[Source]:
-        """A pair of registers with a constant and zero. A block writes the zero once."""
-        if self._handles is not None and self._handles[0].block is self._block:
-            high, register, holds = self._handles
-            if self._reach(high, 2 if holds == low else 1):
-                if holds != low:
+        """A pair of registers with a constant and zero. Later samples share the zero."""
+        if self._handles is not None:
+            high, register, holds, written_in = self._handles
+            is_there = holds == low and written_in is self._block
+            if self._reach(high, 2 if is_there else 1):
+                if not is_there:
                     self._put_ahead(register, self._pool.integer(low))
-                self._handles = (high, register, low)
+                self._handles = (high, register, low, self._block)
                 return [Source(register), high.read()]
         pair = [self._program.new_value(), self._program.new_value()]
         group_values(pair, is_aligned=True)
         self._put_ahead(pair[0], self._pool.integer(low))
         high = _Held(self._put_ahead(pair[1], self._pool.zero), self._block, self._place)
-        self._handles = (high, pair[0], low)
+        self._handles = (high, pair[0], low, self._block)
         return [Source(pair[0]), high.read()]
 
     def _put_ahead(self, register: Value, source: Source) -> Instr:

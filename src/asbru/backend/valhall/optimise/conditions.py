@@ -123,7 +123,7 @@ def _into_selects(compare: Instr, selects: list[Instr], pool: OperandPool) -> No
     for select in selects:
         apart += _moved(select.srcs[:2], pool)
         together += _moved(compare.srcs + select.srcs[:2], pool)
-    if len(set(together)) <= len(set(apart)):
+    if len(set(together)) <= len(set(apart)) + 1:  # The comparison itself goes.
         for select in selects:
             select.op, select.modifiers = (
                 ops.SELECT_ON[compare.op],
