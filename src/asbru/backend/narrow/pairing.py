@@ -125,10 +125,18 @@ class Pairing:
                 if len(self.units[instr].instrs) == 1:
                     key = (instr.position, instr.op, self.depths.get(instr) if by_depth else 0)
                     other = waiting.pop(key, None)
-                    if other is not None and self.try_pair(other, instr):
+                    if other and self.may_pay(other, instr) and self.try_pair(other, instr):
                         self.spread()
                     else:
                         waiting[key] = instr
+
+    def may_pay(self, low: Instr, high: Instr) -> bool:
+        """A constant beside a variable takes a merge, which pays only if it spares a dear multiply."""
+        if self.job.target.multiply_cost > tuning.INSTRUCTION_COST:
+            return True
+        constants = [src.value.kind == CONSTANT for src in low.srcs]
+        orders = (high.srcs, _commuted(high))
+        return any(constants == [src.value.kind == CONSTANT for src in srcs] for srcs in orders)
 
     def propose(self, low: Value, high: Value) -> None:
         if low.definition is not None and high.definition is not None:

@@ -84,8 +84,9 @@ def is_nan(b: Builder, x: Instr) -> Instr:
 
 @builtin("genB isinf(genF)", MODERN)
 def is_infinite(b: Builder, x: Instr) -> Instr:
+    size = b.fabs(x)
     exact, b.exact = b.exact, True
-    result = b.feq(b.fabs(x), math.inf)
+    result = b.feq(size, math.inf)
     b.exact = exact
     return result
 

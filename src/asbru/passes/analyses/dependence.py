@@ -10,7 +10,7 @@ from __future__ import annotations
 from typing import Final
 
 from asbru.nir import ops
-from asbru.nir.ir import Block, If, Instr, Loop, Node, Phi, Shader
+from asbru.nir.ir import Block, If, Instr, Loop, Node, Phi, Shader, Tex
 from asbru.nir.op import INTRINSIC
 from asbru.passes.analyses.derefs import root_variable
 from asbru.passes.editing import bodies
@@ -18,17 +18,22 @@ from asbru.passes.editing import bodies
 _MEMORY_SPACES: Final = ("ssbo", "global", "image", "shared", "scratch")
 # Buffers, raw addresses and images may all name the same bytes.
 _ALIASES: Final = {"global": "ssbo", "image": "ssbo"}
+_CONVERSIONS: Final = ("i2f", "u2f", "f2i", "f2u")
 
 
-def backward_slice(shader: Shader, roots: list[Instr]) -> list[Instr]:
-    """The roots and all that they depend on, each once."""
+def backward_slice(shader: Shader, roots: list[Instr], nan_only: bool = False) -> list[Instr]:
+    """The roots and all that they depend on, each once.
+
+    With `nan_only`, only what could hand them a NaN or an infinity.
+    """
     graph = _Graph()
     for function in shader.functions:
         graph.add(function.body, _Region(None, None), None)
     found = dict.fromkeys(roots)
     pending = list(found)
     while pending:
-        for source in graph.take_sources(pending.pop()):
+        instr = pending.pop()
+        for source in graph.take_carriers(instr) if nan_only else graph.take_sources(instr):
             if source not in found:
                 found[source] = None
                 pending.append(source)
@@ -77,6 +82,13 @@ class _Graph:
             if not instr.op.can_eliminate and _storage(instr) is not None:
                 self._stores.setdefault(_storage(instr), []).append(instr)
                 self._regions[instr] = region
+
+    def take_carriers(self, instr: Instr) -> list[Instr]:
+        """No NaN passes through a condition, a texture coordinate or an integer's conversion."""
+        if isinstance(instr, Tex) or instr.op.name.startswith(_CONVERSIONS):
+            return []
+        stores = self._stores.pop(_storage(instr), []) if instr.components else []
+        return [source for source in instr.srcs if source.bits != 1] + stores
 
     def take_sources(self, instr: Instr) -> list[Instr]:
         """What an instruction depends on, less what was returned before: the walk is linear."""

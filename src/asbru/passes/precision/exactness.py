@@ -8,6 +8,8 @@ Front ends mark only what is stored to a `precise` or `invariant` variable:
 
 Later passes change an exact instruction only in ways that keep every bit, so its value does not
 depend on what else the shader computes. This pass must run before any of them.
+
+An exact comparison is `isnan` or `isinf`, which needs only that no NaN or infinity is lost.
 """
 
 from __future__ import annotations
@@ -15,13 +17,17 @@ from __future__ import annotations
 from asbru.nir import walk
 from asbru.nir.ir import Shader
 from asbru.passes.analyses.dependence import backward_slice
+from asbru.passes.analyses.intervals import is_float_test
 
 
 def propagate_exactness(shader: Shader) -> bool:
     roots = [instr for instr in walk.instructions(shader) if instr.exact]
     if not roots:
         return False
-    needed = backward_slice(shader, roots)
-    for instr in needed:
+    tests = [root for root in roots if is_float_test(root.op)]
+    values = [root for root in roots if not is_float_test(root.op)]
+    changed = False
+    for instr in backward_slice(shader, values) + backward_slice(shader, tests, nan_only=True):
+        changed |= not instr.exact
         instr.exact = True
-    return len(needed) > len(roots)
+    return changed
