@@ -57,6 +57,10 @@ TABLE_LEAST_SELECTS: Final = 8
 # A longer array could not stay in registers anyway, so it is copied by a loop.
 COPY_MOST_ELEMENTS: Final = 256
 
+# Arithmetic on a varying moves to the vertex stage if its uniform operand costs at most this, for
+# the fragment stage may still need that operand too.
+MOVED_UNIFORM_COST: Final = 4
+
 # Register pressure. Above 32 registers, half as many threads fit in a core.
 
 # Each value that is hoisted from a loop holds a register throughout it.

@@ -20,6 +20,7 @@ from asbru.nir.values import is_vec
 from asbru.passes.analyses.costs import is_pushed
 from asbru.passes.editing import whole_value
 from asbru.passes.program import Linked
+from asbru.passes.varyings.motion import move_to_vertex
 from asbru.passes.varyings.packing import Group, Varying, pack
 from asbru.source.slots import FIRST_VARYING
 
@@ -37,9 +38,10 @@ def pack_varyings(_: Shader, program: Linked) -> list[Shader]:
     }
     if not stores:
         return []
-    interface = _Interface(stores)
-    interface.collect_reads(walk.instructions(fragment))
-    slots = pack(interface.groups())
+    interface, instrs = _Interface(stores), walk.instructions(fragment)
+    interface.collect_reads(instrs)
+    move_to_vertex(interface.varyings(), instrs, vertex)
+    slots = pack(interface.groups(instrs))
     _rewrite_stores(vertex, list(stores.values()), slots)
     _Reader(slots, interface.known).rewrite(fragment)
     return program.shaders
@@ -87,8 +89,6 @@ class _Interface:
     def __init__(self, stores: dict[int, Instr]) -> None:
         self._stores = stores
         self._varyings: dict[tuple[Instr, str], Varying] = {}
-        self._varying_of: dict[Instr, Varying] = {}
-        self._coordinates: list[list[Varying]] = []
         self.known: dict[Instr, Instr | None] = {}
 
     def collect_reads(self, instrs: list[Instr]) -> None:
@@ -101,8 +101,6 @@ class _Interface:
         for instr in instrs:
             if _is_read(instr):
                 self._note_read(instr, kinds[whole_value(instr).number("base")])
-            elif isinstance(instr, Tex):
-                self._note_texture(instr)
 
     def _note_read(self, read: Instr, kind: str) -> None:
         load = whole_value(read)
@@ -113,22 +111,18 @@ class _Interface:
             self.known[read] = value
             return
         if (value, kind) not in self._varyings:
-            self._varyings[value, kind] = Varying(value, kind, store)
-        varying = self._varying_of[read] = self._varyings[value, kind]
+            self._varyings[value, kind] = Varying(value, kind, store, load)
+        varying = self._varyings[value, kind]
         varying.reads.append(read)
         varying.mediump = varying.mediump and load.mediump and store.mediump
 
-    def _note_texture(self, tex: Tex) -> None:
-        coordinate = tex.source("coord")
-        if coordinate is None or coordinate.op is not ops.vec2 or len(tex.roles) > 1:
-            return
-        if all(read in self._varying_of for read in coordinate.srcs):
-            self._coordinates.append([self._varying_of[read] for read in coordinate.srcs])
+    def varyings(self) -> list[Varying]:
+        return list(self._varyings.values())
 
-    def groups(self) -> list[Group]:
+    def groups(self, fragment: list[Instr]) -> list[Group]:
         groups: list[Group] = []
         taken: set[Varying] = set()
-        for s, t in self._coordinates:
+        for s, t in _coordinates(fragment, self.varyings()):
             if s is not t and s.kind == t.kind and s not in taken and t not in taken:
                 groups.append(Group([s, t], True))
                 taken.update((s, t))
@@ -138,6 +132,17 @@ class _Interface:
                 key = (varying.store, varying.kind, varying.mediump)
                 by_origin.setdefault(key, []).append(varying)
         return groups + [Group(members, False) for members in by_origin.values()]
+
+
+def _coordinates(fragment: list[Instr], varyings: list[Varying]) -> list[list[Varying]]:
+    """The pairs at which a texture is sampled, with nothing more to say how."""
+    varying_of = {read: varying for varying in varyings for read in varying.reads}
+    plain = [i.srcs[0] for i in fragment if isinstance(i, Tex) and i.roles == ["coord"]]
+    return [
+        [varying_of[read] for read in place.srcs]
+        for place in plain
+        if place.op is ops.vec2 and all(read in varying_of for read in place.srcs)
+    ]
 
 
 def _stored(store: Instr, component: int) -> Instr | None:
@@ -189,7 +194,7 @@ class _Reader:
         if read not in self._places:
             return None
         number, component = self._places[read]
-        old = whole_value(read)
+        old = self._slots[number][component].load
         load = Instr(old.op, list(old.srcs), len(self._slots[number]), old.bits)
         load.indices = {**old.indices, "base": FIRST_VARYING + number, "component": 0}
         return builder.channel(builder.insert(load), component)

@@ -12,13 +12,14 @@ _SLOT_SIZE: Final = 4
 class Varying:
     """One scalar: the vertex stage's `value`, and the fragment stage's `reads` of it.
 
-    Varyings of one `kind` are interpolated alike. `mediump` says that every read is.
+    Varyings of one `kind` are interpolated alike, as `load` is. `mediump` says that every read is.
     """
 
-    def __init__(self, value: Instr, kind: str, store: Instr) -> None:
+    def __init__(self, value: Instr, kind: str, store: Instr, load: Instr) -> None:
         self.value = value
         self.kind = kind
         self.store = store
+        self.load = load
         self.reads: list[Instr] = []
         self.mediump = True
 
