@@ -66,6 +66,10 @@ def _coordinate_load(sample: Instr) -> Instr | None:
     return load if is_whole and load.modifiers["register_format"] == "f32" else None
 
 
+def _only_coordinates(load: Instr, users: list[list[Instr]]) -> bool:
+    return all(_coordinate_load(user) is load for v in load.defs for user in users[v.number])
+
+
 def _as_var_tex(sample: Instr) -> bool:
     load = _coordinate_load(sample)
     if load is None or load.immediates["index"] >= _VAR_TEX_VARYINGS:
@@ -84,11 +88,12 @@ def preload_messages(program: Program, job: Job) -> None:
         return
     entry = program.blocks[0]
     chosen: list[Instr] = []
-    # A varying that arithmetic reads keeps a place: more work waits for it than for a sample.
+    # Varyings that arithmetic reads come first, for that work can then hide a sample's latency.
     users = find_users(program)
-    loads = [instr for instr in program.instructions() if _is_centre_load(instr)]
-    readers = [user for load in loads for value in load.defs for user in users[value.number]]
-    places = len(_PRELOAD_REGISTERS) - int(any(_coordinate_load(r) is None for r in readers))
+    places = len(_PRELOAD_REGISTERS)
+    for load in program.instructions():
+        if _is_centre_load(load) and not _only_coordinates(load, users):
+            places -= 1
     for sample in entry.instrs:
         if len(chosen) < places and _as_var_tex(sample):
             chosen.append(sample)
@@ -133,11 +138,9 @@ def merge_textures(program: Program, job: Job) -> None:
     remove_dead_code(program)
     users = find_users(program)
     for load in program.instructions():
-        if _is_centre_load(load):
-            readers = [user for value in load.defs for user in users[value.number]]
-            if all(_coordinate_load(reader) is load for reader in readers):
-                for reader in readers:
-                    _as_var_tex(reader)
+        if _is_centre_load(load) and _only_coordinates(load, users):
+            for sample in users[load.defs[0].number]:
+                _as_var_tex(sample)
     remove_dead_code(program)
 
 
