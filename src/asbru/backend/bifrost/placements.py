@@ -55,12 +55,12 @@ class Placement:
     """An instruction on one unit. `words` is what the FAU must bring.
 
     With `takes_t`, the first operand is the result of the instruction that it is glued to.
-    With `takes_any_word`, both operands are whichever word the FAU brings to the tuple.
+    With `clears`, it moves zero, which any word of the tuple's gives when taken from itself.
     """
 
     def __init__(self, spec: Spec, modifiers: dict[str, str], srcs: list[Source]) -> None:
         self.takes_t = False
-        self.takes_any_word = False
+        self.clears = False
         self.spec = spec
         self.modifiers = modifiers
         self.srcs = srcs
@@ -131,9 +131,8 @@ def _spare_fau(instr: Instr, found: Placements, pool: OperandPool) -> None:
         name, test = _TRUTH_VALUES[constant]
         found.fma = _placed(name, [pool.zero, pool.zero], test).fma
     elif instr.op is ops.MOV and constant == 0:
-        found.add = _placed(ops.ISUB.name, [pool.ignored, pool.ignored], NO_MODIFIERS).add
         assert found.add is not None
-        found.add.takes_any_word = True
+        found.add.words, found.add.clears = [], True
 
 
 def _message(instr: Instr, srcs: list[Source]) -> Placements:

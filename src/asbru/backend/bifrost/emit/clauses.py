@@ -12,8 +12,10 @@ from asbru.backend.mir.ir import CONSTANT, IGNORED, LATE, REGISTER, Block, Instr
 from asbru.backend.mir.pool import ATEST_DATUM, BLEND_DESCRIPTOR, LANE_ID
 from asbru.isa.bifrost import program as isa
 from asbru.isa.bifrost.encoding.header import FLOW_END, FLOW_RECONVERGE
+from asbru.isa.bifrost.encoding.table import ADD, lookup
 
 _SECOND_RESULT_SHIFT: Final = 12
+_SUBTRACT: Final = lookup(ADD, ops.ISUB.name)
 _SPECIALS: Final = {LANE_ID: isa.FAU_LANE_ID, ATEST_DATUM: isa.FAU_ATEST}
 
 
@@ -77,18 +79,17 @@ def _tuple(issue: ScheduledTuple, push: PushLayout, target: int) -> isa.Tuple:
     pushed = push.indices(words)
     fma = None if issue.fma is None else _instruction(issue.fma, pushed, target)
     add = None if issue.add is None else _instruction(issue.add, pushed, target)
-    if add is not None and issue.add is not None and issue.add.placement.takes_any_word:
-        add.operands = [_any_word(fma)] * 2
+    if fma and add and issue.add is not None and issue.add.placement.clears:
+        for word in [each for each in fma.operands if _is_word(each)][:1]:
+            assert _SUBTRACT is not None
+            add = isa.Instruction(_SUBTRACT, [word, word], {}, {}, add.destination)
     return isa.Tuple(fma, add)
 
 
-def _any_word(fma: isa.Instruction | None) -> isa.Operand:
-    """One that the tuple has already: an operand of the FMA unit's, or else zero."""
-    for operand in [] if fma is None else fma.operands:
-        is_zero = operand.kind == isa.CONSTANT and operand.value == 0
-        if operand.kind in (isa.UNIFORM, isa.SPECIAL, isa.CONSTANT) and not is_zero:
-            return operand
-    return isa.Operand(isa.CONSTANT, 0)
+def _is_word(operand: isa.Operand) -> bool:
+    if operand.kind == isa.CONSTANT:
+        return operand.value != 0
+    return operand.kind in (isa.UNIFORM, isa.SPECIAL)
 
 
 def _instruction(slot: Slot, pushed: dict[Value, int], target: int) -> isa.Instruction:
