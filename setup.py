@@ -105,7 +105,7 @@ def extensions() -> list[Extension]:
     flags = ["--shadow-file", "src/asbru/__init__.py", "src/asbru/py.typed"]
     built = mypycify(
         [*flags, *compiled_modules()],
-        opt_level="1",  # Users wait for this build, and most time is spent inside CPython anyway.
+        opt_level="2",
         debug_level="0",
         multi_file=True,
         group_name="asbru",  # Inside the package, it would give its modules a wrong __file__.
@@ -114,8 +114,8 @@ def extensions() -> list[Extension]:
     library.sources = joined_into_units(library.sources)
     for extension in built:  # mypyc asks for -Werror, which any new compiler would trip.
         extension.extra_compile_args = [*extension.extra_compile_args, "-w"]
-    if sys.platform == "linux":  # Calls into CPython, which are very many, save a jump.
-        library.extra_compile_args.append("-fno-plt")
+    if sys.platform == "linux":  # Calls and globals, which are very many, save an indirection.
+        library.extra_compile_args += ["-fno-plt", "-fvisibility=hidden"]
     return built
 
 

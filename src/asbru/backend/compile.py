@@ -27,7 +27,9 @@ def compile_program(
     """Adds to the interface what the code wants in the default block, and which driver it needs."""
     compiled: list[metadata.Shader] = []
     for shader in shaders:
-        compiled.append(finish_shader(_best_job(shader, shaders, interface, settings, after_step)))
+        job = _best_job(shader, shaders, interface, settings, after_step)
+        compiled.append(finish_shader(job))
+        job.release()
         compiled[-1].id = len(compiled)
     fits = all(has_room(settings.contract, shader) for shader in compiled)
     interface.driver = (settings.contract if fits and not interface.features else ARM).name
@@ -66,7 +68,12 @@ def _best_job(
             try:
                 run_steps(job, target.steps, after_step)
             except OutOfRegisters:
+                job.release()
                 continue
             finished.append(job)
             break
-    return min(finished, key=Job.cost)
+    best = min(finished, key=Job.cost)
+    for job in finished:
+        if job is not best:
+            job.release()
+    return best

@@ -114,6 +114,10 @@ class Job:
     def restarted(self) -> Job:
         return Job(self.info, self.target, self.settings, self.strategy, self.live_limit)
 
+    def release(self) -> None:
+        for program in self.programs:
+            program.release()
+
     def cost(self) -> int:
         total = 0
         for part in self.allocated:

@@ -29,7 +29,7 @@ def eliminate_phis(program: Program) -> None:
 
 def gather_vectors(program: Program, job: Job) -> None:
     """Puts the staging registers of each message in a group, and copies its inputs there."""
-    writes = [0] * program.value_count
+    writes = [0] * len(program.values)
     for instr in program.instructions():
         for value in instr.defs:
             writes[value.number] += 1

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from heapq import nlargest
+from typing import Final
 
 from asbru.backend import tuning
 from asbru.backend.allocate.coalesce import coalesce
@@ -18,6 +19,8 @@ from asbru.backend.mir.ir import REGISTER, Block, Instr, Program, Source, Value,
 from asbru.backend.mir.liveness import find_liveness, peak_pressure, pressures
 from asbru.backend.mir.pool import OperandPool
 from asbru.isa import abi
+
+_NOWHERE: Final[list[int]] = []
 
 
 def relieve_pressure(program: Program, job: Job) -> None:
@@ -36,18 +39,18 @@ def relieve_pressure(program: Program, job: Job) -> None:
 
 
 def _spill(program: Program, pool: OperandPool, limit: int, may_store: bool) -> None:
-    """Without `may_store`, only values that can be recomputed are given up."""
+    """Without `may_store`, only values that can be recomputed are given up. Needs liveness."""
     reach = tuning.SPILL_REUSE_DISTANCE if limit >= tuning.SCARCE_REGISTERS else 0
     for _ in range(tuning.SPILL_ROUNDS):
-        find_liveness(program)
         spiller = _Spiller(program, pool, may_store)
-        for block in program.blocks:
+        for block in program.blocks if may_store or spiller.makers else []:
             spiller.choose(block, limit)
         if not spiller.victims:
             return
         for block in program.blocks:
             spiller.rewrite(block, reach)
         reach //= 4
+        find_liveness(program)
 
 
 class _Spiller:
@@ -56,26 +59,21 @@ class _Spiller:
         self.pool = pool
         self.may_store = may_store
         self.victims: dict[Value, int] = {}  # The offset in memory, or -1.
-        self.places: dict[Value, list[int]] = {}
-        self.costs: dict[Value, int] = {}
-        self.writers: dict[Value, list[Instr]] = {}
+        self.makers = _makers(program)
+        # By number, for each value that may be spilled: where it is used, and how often.
+        self.places: list[list[int]] = [_NOWHERE] * len(program.values)
+        self.costs = [0] * len(program.values)
         self.size = 0
-        for block in program.blocks:
+        for block in program.blocks if may_store or self.makers else []:
             for instr in block.instrs:
                 instr.order = self.size
                 self.size += 1
-                for value in instr.defs:
-                    self.writers.setdefault(value, []).append(instr)
                 for value in _registers(instr):
-                    self.places.setdefault(value, []).append(instr.order)
-                    self.costs[value] = self.costs.get(value, 0) + block.weight
-
-    def can_rematerialise(self, value: Value) -> bool:
-        """Whether only one instruction writes the value, and that can run anywhere."""
-        writers = self.writers.get(value, [])
-        if len(writers) != 1 or any(src.value.kind == REGISTER for src in writers[0].srcs):
-            return False
-        return writers[0].op is ops.MOV or writers[0].is_uniform_load()
+                    if (may_store or value in self.makers) and not value.is_physical:
+                        if not self.costs[value.number]:
+                            self.places[value.number] = []
+                        self.places[value.number].append(instr.order)
+                        self.costs[value.number] += block.weight
 
     def choose(self, block: Block, limit: int) -> None:
         counts = pressures(block.instrs, block.live_out)
@@ -97,25 +95,24 @@ class _Spiller:
         excess = len(live) - limit
         if excess <= 0:
             return
-        gains = {v: self.gain(v, order) for v in live if not v.is_physical and v not in busy}
-        for victim in nlargest(excess, gains, key=gains.__getitem__):
+        gains = {v: self.gain(v, order) for v in live if self.costs[v.number] and v not in busy}
+        for victim in nlargest(excess, gains, key=gains.__getitem__) if gains else []:
             if gains[victim] > 0:
                 del live[victim]
                 self.victims[victim] = -1
-                if not self.can_rematerialise(victim):
+                if victim not in self.makers:
                     self.victims[victim] = self.program.scratch_size
                     self.program.scratch_size += 4
 
     def gain(self, value: Value, order: int) -> float:
         """How long the register would be free, for each load or store that this costs."""
-        is_free = self.can_rematerialise(value)
-        if not (is_free or self.may_store):
-            return 0.0
-        places = self.places[value]
+        places = self.places[value.number]
         index = bisect_right(places, order)
         previous = places[index - 1] if index else 0
         following = places[index] if index < len(places) else self.size
-        return (following - previous) * (2 if is_free else 1) / self.costs[value]
+        return (
+            (following - previous) * (2 if value in self.makers else 1) / self.costs[value.number]
+        )
 
     def rewrite(self, block: Block, reach: int) -> None:
         instrs, block.instrs = block.instrs, []
@@ -157,11 +154,24 @@ class _Spiller:
             load = load_words([register], self.address(value), "tl", reader.position)
             load.reads = ops.SPILLS
             return load
-        writer = self.writers[value][0]
+        writer = self.makers[value]
         if writer.op is ops.MOV:
             return move(register, writer.srcs[0], writer.position)
         offset = self.pool.integer(writer.srcs[0].constant() + 4 * writer.defs.index(value))
         return load_words([register], [offset, writer.srcs[1]], "ubo", writer.position)
+
+
+def _makers(program: Program) -> dict[Value, Instr]:
+    """The values that only one instruction writes, and one that can run anywhere."""
+    writes = [0] * len(program.values)
+    found: dict[Value, Instr] = {}
+    for instr in program.instructions():
+        is_cheap = instr.op is ops.MOV or instr.is_uniform_load()
+        for value in instr.defs:
+            writes[value.number] += 1
+            if is_cheap and instr.srcs[0].value.kind != REGISTER:
+                found[value] = instr
+    return {value: instr for value, instr in found.items() if writes[value.number] == 1}
 
 
 def _registers(instr: Instr) -> list[Value]:

@@ -105,6 +105,7 @@ def _join_straight_lines(program: Program) -> None:
         last = kept[-1] if kept else None
         if last and last.target is None and last.follow is block and len(block.preds) == 1:
             last.instrs += block.instrs
+            block.instrs = []
             last.target, last.follow = block.target, block.follow
         else:
             kept.append(block)

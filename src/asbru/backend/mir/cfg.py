@@ -55,21 +55,20 @@ def mark_sources(roots: list[Instr], mark: object) -> None:
 
 def count_uses(program: Program) -> None:
     """Set each value's `uses`, and each instruction's `block` and `order`."""
+    for value in program.values:
+        value.uses = 0
     order = 0
     for block in program.blocks:
-        for instr in block.phis + block.instrs:
+        for instr in block.phis + block.instrs if block.phis else block.instrs:
             instr.block, instr.order = block, order
             order += 1
-            for value in instr.defs:
-                value.uses = 0
-    for instr in program.instructions():
-        for src in instr.srcs:
-            src.value.uses += 1
+            for src in instr.srcs:
+                src.value.uses += 1
 
 
 def find_users(program: Program) -> list[list[Instr]]:
     """The readers of each register by its number, once for each operand."""
-    users: list[list[Instr]] = [[] for _ in range(program.value_count)]
+    users: list[list[Instr]] = [[] for _ in program.values]
     for instr in program.instructions():
         for src in instr.srcs:
             if src.value.kind == REGISTER:

@@ -217,7 +217,10 @@ class Block:
 
     def append(self, instr: Instr) -> None:
         """Add at the end, but ahead of the branch."""
-        self.instrs.insert(len(self.instrs) - int(self.target is not None), instr)
+        if self.target is None:
+            self.instrs.append(instr)
+        else:
+            self.instrs.insert(len(self.instrs) - 1, instr)
 
 
 class Program:
@@ -230,7 +233,7 @@ class Program:
         self.name = name
         self.blocks: list[Block] = []
         self.is_ssa = True
-        self.value_count = 0
+        self.values: list[Value] = []  # By number.
         self.registers = Group(physical=True)
         self.preloads: list[Instr] = []
         self.loops = 0
@@ -239,8 +242,9 @@ class Program:
         self.scratch_size = 0
 
     def new_value(self) -> Value:
-        self.value_count += 1
-        return Value(REGISTER, self.value_count - 1, self.value_count - 1)
+        value = Value(REGISTER, len(self.values), len(self.values))
+        self.values.append(value)
+        return value
 
     def physical(self, register: int) -> Value:
         if register not in self.registers.members:
@@ -253,6 +257,14 @@ class Program:
             found += block.phis
             found += block.instrs
         return found
+
+    def release(self) -> None:
+        """Breaks its cycles. Freeing it at once takes far less time than a garbage collection."""
+        for value in self.values:
+            value.definition = value.group = value.mark = None
+        for block in self.blocks:
+            block.phis, block.instrs, block.preds = [], [], []
+            block.target = block.follow = block.loop = None
 
 
 def group_values(values: list[Value], is_aligned: bool) -> None:

@@ -57,7 +57,7 @@ def _writing_blocks(program: Program, values: list[Value]) -> dict[Value, list[B
     for value in values:
         value.mark, found[value] = wanted, []
     for block in program.blocks:
-        for instr in block.phis + block.instrs:
+        for instr in block.phis + block.instrs if block.phis else block.instrs:
             for value in instr.defs:
                 if value.mark is wanted:
                     found[value].append(block)

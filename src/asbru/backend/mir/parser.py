@@ -6,7 +6,7 @@ import re
 from typing import Final
 
 from asbru.backend.mir import ops
-from asbru.backend.mir.ir import LANES, REGISTER, Block, Group, Instr, Program, Source, Value
+from asbru.backend.mir.ir import LANES, Block, Group, Instr, Program, Source, Value
 from asbru.backend.mir.ops import OpTable
 from asbru.backend.mir.pool import SPECIALS, OperandPool
 from asbru.backend.mir.printer import FLAGS, SPACES, VERSION
@@ -33,7 +33,6 @@ class _Parser:
         self.pool = pool
         self.position = Position(file, 1, 1)
         self.program = Program("")
-        self.values: dict[int, Value] = {}
         self.blocks: dict[str, Block] = {}
 
     def error(self, message: str, word: str = "") -> SourceError:
@@ -44,7 +43,8 @@ class _Parser:
     def run(self) -> Program:
         lines = [line.partition("//")[0].strip() for line in self.file.text.split("\n")]
         numbers = [int(n) for n in re.findall(f"%({_NUMBER})", "\n".join(lines))]
-        self.program.value_count = min(max(numbers, default=-1) + 1, _MOST_VALUES)
+        for _ in range(min(max(numbers, default=-1) + 1, _MOST_VALUES)):
+            self.program.new_value()
         self.blocks = {
             line.partition(":")[0]: Block() for line in lines if re.match(r"b\d+:", line)
         }
@@ -169,8 +169,7 @@ class _Parser:
             return self.program.physical(int(word[1:]))
         if not re.fullmatch(f"%{_NUMBER}", word) or int(word[1:]) >= _MOST_VALUES:
             raise self.error(f"expected %0 to %{_MOST_VALUES - 1} or r0 to r63, not '{word}'", word)
-        number = int(word[1:])
-        return self.values.setdefault(number, Value(REGISTER, number, number))
+        return self.program.values[int(word[1:])]
 
     def value(self, word: str) -> Value:
         pool = self.pool

@@ -131,7 +131,7 @@ class Pairing:
                         waiting[key] = instr
 
     def may_pay(self, low: Instr, high: Instr) -> bool:
-        """A constant beside a variable takes a merge, which pays only if it spares a dear multiply."""
+        """A constant beside a variable takes a merge, which pays only to spare a dear multiply."""
         if self.job.target.multiply_cost > tuning.INSTRUCTION_COST:
             return True
         constants = [src.value.kind == CONSTANT for src in low.srcs]

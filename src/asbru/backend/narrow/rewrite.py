@@ -42,6 +42,8 @@ def narrow(program: Program, job: Job) -> None:
         widths.choose(job.strategy.narrowing_rounds)
     if pairing.given or any(unit.is_narrow for unit in pairing.candidates):
         _Rewriter(program, job, widths).run()
+    for unit in pairing.candidates:  # With no cycles, they are freed at once.
+        unit.touches = unit.neighbours = []
 
 
 class _Rewriter:

@@ -11,6 +11,7 @@ from asbru.backend.mir.pool import ALL_ONES, ONE
 from asbru.backend.select import functions
 from asbru.backend.select.emitter import Emitter, lane_of, mask_if
 from asbru.nir import ir
+from asbru.nir.ops import fadd, fmul
 
 _SATURATE: Final = {"saturate": "sat"}
 _TOWARD_ZERO: Final = {"round": "rtz"}
@@ -80,6 +81,12 @@ _TRUE_AS: Final = {"b2f32": ONE, "b2f16": 0x3C003C00, "b2i32": 1}
 
 def select_alu(e: Emitter, instr: ir.Instr) -> list[Source]:
     name = instr.op.name
+    if (instr.op is fmul or instr.op is fadd) and instr.bits == 32 and instr.components == 1:
+        # Most instructions are these.
+        first, second = e.get(instr.srcs[0]), e.get(instr.srcs[1])
+        if instr.op is fadd:
+            return [e.unique(ops.FADD, [first, second])]
+        return [e.unique(ops.FMA, [first, second, e.pool.negative_zero])]
     if name == "mov":
         whole = e.results[instr.srcs[0]]
         return [whole[index] for index in instr.values] if instr.values else whole

@@ -124,6 +124,12 @@ class Emitter:
             srcs = self._legal(op, srcs, modifiers)
         return Source(self.shared(op, 1, srcs, modifiers).defs[0])
 
+    def unique(self, op: Op, srcs: list[Source]) -> Source:
+        """As `op`, for what the optimiser has numbered already, so that no equal one is sought."""
+        if not self.target.fits(op, srcs, NO_MODIFIERS):
+            srcs = self._legal(op, srcs, NO_MODIFIERS)
+        return Source(self.append(op, 1, srcs).defs[0])
+
     def _legal(self, op: Op, srcs: list[Source], modifiers: dict[str, str]) -> list[Source]:
         kept = [Source(src.value, src.lane if op.reads_halves else "") for src in srcs]
         for index, src in enumerate(srcs):

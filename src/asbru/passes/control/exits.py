@@ -7,7 +7,8 @@
                                              if (taken) c = shade(q);
 
 Threads leave a loop at different turns, and a warp runs the exit once for each of those. After the
-loop it runs once for all, and unrolling does not copy it. Needs SSA form, and `simplify` afterwards.
+loop it runs once for all, and unrolling does not copy it. Needs SSA form, and `simplify`
+afterwards.
 """
 
 from __future__ import annotations

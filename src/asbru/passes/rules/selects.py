@@ -2,7 +2,16 @@
 
 from typing import Final
 
-from asbru.passes.rules.pattern import INFINITY, NAN, ROUNDING, SIGNED_ZERO, Expression, Term, once, rule
+from asbru.passes.rules.pattern import (
+    INFINITY,
+    NAN,
+    ROUNDING,
+    SIGNED_ZERO,
+    Expression,
+    Term,
+    once,
+    rule,
+)
 from asbru.passes.rules.vocabulary import (
     a,
     b,

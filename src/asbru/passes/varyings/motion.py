@@ -4,8 +4,9 @@
     fragment:  use(v * scale - 0.5);     ->    use(v);
 
 Interpolation is linear, so it commutes with adding a uniform and with multiplying by one. Only a
-varying's sole reader moves, so there are no more varyings than before. A mediump one stays as it is:
-a vertex far off the screen could overflow its 16 bits. Needs scalar code with accurate use counts.
+varying's sole reader moves, so there are no more varyings than before. A mediump one stays as it
+is: a vertex far off the screen could overflow its 16 bits. Needs scalar code with accurate use
+counts.
 """
 
 from __future__ import annotations

@@ -71,6 +71,8 @@ class _BlockRun:
         ports: dict[int, object],
         passing: dict[int, object],
     ) -> None:
+        if slot.placement.clears:
+            return
         for src, operand in zip(slot.placement.srcs, instruction.operands, strict=True):
             if src.value.kind == REGISTER:
                 found = (ports if operand.kind == isa.REGISTER else passing).get(operand.value)

@@ -15,7 +15,7 @@ from asbru.backend.bifrost.schedule.search import Search
 from asbru.backend.bifrost.schedule.state import State
 from asbru.backend.job import Job
 from asbru.backend.lower.push import PushList
-from asbru.backend.mir.ir import REGISTER, Program
+from asbru.backend.mir.ir import Program
 from asbru.backend.strategy import Strategy
 from asbru.isa.bifrost.encoding.quadwords import MAX_TUPLES
 from asbru.isa.bifrost.program import T0, T1, T
@@ -57,53 +57,65 @@ def _search(
     return best, best_push
 
 
+class _Passing:
+    """The versions on the three passthroughs."""
+
+    def __init__(self) -> None:
+        self.t: Version | None = None
+        self.t0: Version | None = None
+        self.t1: Version | None = None
+
+    def selector(self, version: Version) -> int:
+        return (
+            T
+            if version is self.t
+            else T0
+            if version is self.t0
+            else T1
+            if version is self.t1
+            else -1
+        )
+
+
 def _clauses(steps: list[State]) -> list[list[ScheduledTuple]]:
     clauses: list[list[ScheduledTuple]] = []
-    served: dict[Version, int] = {}  # How many readers use a passthrough.
     results: list[tuple[Slot, Version, int]] = []
-    passing: dict[Version, int] = {}
+    passing = _Passing()
     for step in steps:
         if step.starts_clause:
             clauses.append([])
-            passing = {}
+            passing.t0 = passing.t1 = None
         fma, add = step.fma, step.add
         issue = ScheduledTuple(None, None)
-        produced: dict[Version, int] = {}
         is_glued = add is not None and add.units == BOTH
         first = add if is_glued else fma
         if first is not None and first.fma is not None:
-            issue.fma = _slot(first, first.fma, passing, served, not is_glued)
-            version = first.first_result if is_glued else first.result
-            if version is not None:
-                results.append((issue.fma, version, 0))
-                passing[version], produced[version] = T, T0
+            issue.fma = _slot(first, first.fma, passing, not is_glued)
+            passing.t = first.first_result if is_glued else first.result
+            if passing.t is not None:
+                results.append((issue.fma, passing.t, 0))
         if add is not None and add.add is not None:
-            issue.add = _slot(add, add.add, passing, served, True)
+            issue.add = _slot(add, add.add, passing, True)
             if add.result is not None:
                 results.append((issue.add, add.result, add.outputs.index(add.result)))
-                produced[add.result] = T1
         clauses[-1].append(issue)
-        passing = produced
+        passing.t0, passing.t1, passing.t = passing.t, None if add is None else add.result, None
     for slot, version, place in results:
-        if version.uses > served.get(version, 0):
+        if version.uses > version.served:
             slot.result = slot.instr.defs[place]
+        version.served = 0
     return clauses
 
 
-def _slot(
-    node: Node,
-    placement: Placement,
-    passing: dict[Version, int],
-    served: dict[Version, int],
-    counts: bool,
-) -> Slot:
+def _slot(node: Node, placement: Placement, passing: _Passing, counts: bool) -> Slot:
     slot = Slot(node.instr, placement)
-    for index, src in enumerate(placement.srcs):
-        if src.value.kind == REGISTER:
-            slot.passthroughs[index] = passing.get(node.version_of(src.value), -1)
+    for version in node.reads:
+        selector = passing.selector(version)
+        if selector >= 0:
+            version.served += int(counts and not holds(node.staged, version))
+            for index, src in enumerate(placement.srcs):
+                if src.value is version.register:
+                    slot.passthroughs[index] = selector
     if placement.takes_t:
         slot.passthroughs[0] = T
-    for version in node.reads if counts else []:
-        if version in passing and not holds(node.staged, version):
-            served[version] = served.get(version, 0) + 1
     return slot

@@ -26,7 +26,9 @@ class ScheduledTuple:
         self.add = add
 
     def slots(self) -> list[Slot]:
-        return [slot for slot in (self.fma, self.add) if slot is not None]
+        if self.fma is None:
+            return [] if self.add is None else [self.add]
+        return [self.fma] if self.add is None else [self.fma, self.add]
 
     def message(self) -> Instr | None:
         return self.add.instr if self.add is not None and self.add.placement.spec.message else None

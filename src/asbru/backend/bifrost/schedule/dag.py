@@ -47,12 +47,18 @@ class Version:
         self.last_reader: i64 = -1
         self.readers: i64 = 0
         self.uses: i64 = 0
+        self.served: i64 = 0  # How many of them a schedule serves by a passthrough.
 
     def add_reader(self, index: i64) -> None:
         distance = index - self.last_reader
         self.readers = (self.readers >> distance if distance < WINDOW else 0) | 1 << WINDOW - 1
         self.last_reader = index
         self.uses += 1
+
+
+# Most nodes have none of these, and lists are dear to make. They are replaced, never changed.
+_NONE: Final[list[Version]] = []
+_NO_INDICES: Final[list[int]] = []
 
 
 class Node:
@@ -78,17 +84,17 @@ class Node:
             fma is not None and fma.spec.last
         )
         self.reads: list[Version] = []  # Through ports or passthroughs.
-        self.staged: list[Version] = []
-        self.inputs: list[Version] = []  # Both of those, each version once.
-        self.not_from_t: list[Version] = []
-        self.port_only: list[Version] = []
+        self.staged = _NONE
+        self.inputs = self.reads  # Both of those, each version once.
+        self.not_from_t = _NONE
+        self.port_only = _NONE
         self.outputs: list[Version] = []
         self.result: Version | None = None  # The output that appears on a passthrough.
         self.first_result: Version | None = None  # That of the FMA half, if it is glued.
         self.before: i64 = 0
         self.successors: list[Node] = []
         self.followers: list[Node] = []  # The successors that may share its tuple.
-        self.after_messages: list[Node] = []  # Nodes whose clause it cannot share.
+        self.after_messages = _NO_INDICES  # The nodes whose clause it cannot share.
         self.height: i64 = 0
         self.deadline = 0.0
         self.hash: i64 = (index + 1) * (index + 7) % 1000000007 * 2654435761 % 1000000007
@@ -107,6 +113,7 @@ class Dag:
         self.nodes = [_node(index, instr, job) for index, instr in enumerate(block.instrs)]
         self.live_on_entry = len(block.live_in)
         self.pressure = pressures(block.instrs, block.live_out)
+        self.peak = max([self.live_on_entry, *self.pressure])
         self.next_higher = _next_higher(self.pressure)
         self.loads = [0, 0, 0, 0]
         self.messages = 0
@@ -128,12 +135,14 @@ class Dag:
                 if src.value.kind != REGISTER:
                     continue
                 version = _current(src.value, walk)
-                through = node.reads if place < ordinary else node.staged
-                if not holds(through, version):
-                    through.append(version)
-                if version.last_reader != node.index:
-                    node.inputs.append(version)
+                is_new = version.last_reader != node.index
+                if is_new:
                     version.add_reader(node.index)
+                if place >= ordinary:
+                    node.staged = [*node.staged, version]
+                    node.inputs = [*node.inputs, version] if is_new else node.inputs
+                elif is_new:
+                    node.reads.append(version)
             for value in instr.defs:
                 value.mark = version = Version(value, walk)
                 node.outputs.append(version)
@@ -169,7 +178,7 @@ class Dag:
                 if _can_follow_in_tuple(other, node):
                     other.followers.append(node)
                 if other.is_message and _touches_staging(node.instr, other.instr):
-                    node.after_messages.append(other)
+                    node.after_messages = [*node.after_messages, index]
 
     def _measure_heights(self) -> None:
         """The fewest tuples from a node to the end. An ADD may share its operand's tuple."""
@@ -230,13 +239,13 @@ def _can_follow_in_tuple(fma: Node, add: Node) -> bool:
 
 def _restrict(node: Node, placement: Placement, gpu: Gpu) -> None:
     masks = allowed_selectors(placement.spec, placement.modifiers, gpu)
-    node.not_from_t += node.staged
+    node.not_from_t = node.staged
     for index, src in enumerate(placement.srcs):
         if src.value.kind == REGISTER:
             if not masks[index] >> T & 1:
-                node.not_from_t.append(node.version_of(src.value))
+                node.not_from_t = [*node.not_from_t, node.version_of(src.value)]
             if not masks[index] >> T0 & 1:
-                node.port_only.append(node.version_of(src.value))
+                node.port_only = [*node.port_only, node.version_of(src.value)]
 
 
 def _touches_staging(instr: Instr, message: Instr) -> bool:

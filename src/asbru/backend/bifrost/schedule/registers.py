@@ -12,16 +12,16 @@ from asbru.backend.bifrost.schedule.blocks import Scheduler
 from asbru.backend.bifrost.schedule.clauses import ScheduledBlock
 from asbru.backend.job import Job, OutOfRegisters
 from asbru.backend.mir.ir import REGISTER, Program
-from asbru.backend.mir.liveness import find_liveness, peak_pressure
+from asbru.backend.mir.liveness import find_liveness
 from asbru.isa import abi
 
 
 def schedule_and_colour(program: Program, job: Job) -> None:
     find_liveness(program)
     scheduler = Scheduler(program, job)
-    peak = peak_pressure(program)
+    peak = max([dag.peak for dag in scheduler.dags])
     # In a long program, vectors are sure to fragment the registers somewhere.
-    is_long = len(program.instructions()) > tuning.LONG_PROGRAM
+    is_long = sum([len(dag.nodes) for dag in scheduler.dags]) > tuning.LONG_PROGRAM
     half = abi.HALF_REGISTERS
     highest_limit = max(peak + tuning.FRAGMENTATION, 20) if is_long else half
     for file_size, limit in _attempts(job, peak):
@@ -67,8 +67,8 @@ def _add_block(lifetimes: Lifetimes, scheduled: ScheduledBlock) -> None:
         # A message may touch its staging registers at any time until the clause ends.
         clause_end = point
         for issue in reversed(clause):
-            message = issue.message()
-            for slot in reversed(issue.slots()):
+            message, slots = issue.message(), issue.slots()
+            for slot in reversed(slots):
                 if slot.result is not None:
                     lifetimes.cover(slot.result, point, needed_until.pop(slot.result, point))
             if message is not None:
@@ -77,7 +77,7 @@ def _add_block(lifetimes: Lifetimes, scheduled: ScheduledBlock) -> None:
                 for value in message.staging_inputs():
                     lifetimes.cover(value, point, clause_end)
                     needed_until.setdefault(value, point - 1)
-            for slot in issue.slots():
+            for slot in slots:
                 for index, src in enumerate(slot.placement.srcs):
                     if src.value.kind == REGISTER and slot.passthroughs[index] < 0:
                         needed_until.setdefault(src.value, point - 1)

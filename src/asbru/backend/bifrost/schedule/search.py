@@ -246,8 +246,8 @@ class Search:
         if state.message is not None:
             if node.is_message:
                 return True
-            for message in node.after_messages:
-                if message is state.message:
+            for index in node.after_messages:
+                if index == state.message.index:
                     return True
         for version in node.port_only:
             if version is state.fma_result or version is state.add_result:
