@@ -58,3 +58,10 @@ def test_a_shared_conversion_never_waits_for_its_own_reader(level):
     vec2 w = v * s + v;
     colour = vec4(early, sin(w.x * b.z + b.y) * b.y + b.w, w);"""
     assert fragment(body, precision="mediump", level=level).count("FMA.v2f16") >= 2
+
+
+@pytest.mark.parametrize(("alpha", "blend"), [("1.0", "f16"), ("0.1", "f32"), ("a.w", "f32")])
+def test_a_highp_colour_is_blended_in_halves_only_if_they_lose_nothing(alpha, blend):
+    body = f"mediump vec3 m = texture(t, a.xy).rgb; colour = vec4(m * m.yzx + m, {alpha});"
+    code = fragment(body, "uniform mediump sampler2D t;")
+    assert code.shader.fs.blend[0].type == blend

@@ -105,3 +105,9 @@ def test_a_turn_that_never_runs_pushes_nothing_from_past_the_uniforms():
     code = fragment(body, "uniform int last; uniform vec4 steps[3];")
     (default,) = code.program.interface.uniform_blocks
     assert max(offset for _, offset in code.shader.push) < default.size < 80
+
+
+@pytest.mark.parametrize("pixel", ["floor(gl_FragCoord.x)", "float(int(gl_FragCoord.x) ^ 5)"])
+def test_a_pixel_number_needs_no_rounding(pixel):
+    code = fragment(f"colour = vec4({pixel});")
+    assert code.count("FROUND") + code.count("F32_TO") + code.count("FADD") == 0

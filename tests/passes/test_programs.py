@@ -266,3 +266,38 @@ def test_factors_are_shared_only_where_no_product_can_overflow_16_bits(precision
     body = f"void main() {{ {precision} vec4 p = v; colour = vec4(p.xy * p.w * p.z, 0, 1); }}"
     _, fragment = optimised(PASS_ON, INPUTS + body)
     assert count(fragment, ops.fmul) == products
+
+
+@pytest.mark.parametrize(
+    ("declaration", "use", "products"),
+    [
+        ("highp", "a * u - 0.5", 0),
+        ("highp", "a * u + a", 1),
+        ("highp", "a * gl_FragCoord.x", 1),
+        ("mediump", "a * u - 0.5", 1),
+    ],
+)
+def test_linear_work_on_a_varying_moves_to_the_vertex_stage(declaration, use, products):
+    _, fragment = optimised(
+        f"in vec4 p; out {declaration} float a; void main() {{ gl_Position = p; a = p.z; }}",
+        f"in {declaration} float a; uniform float u; void main() {{ colour = vec4({use}); }}",
+    )
+    assert count(fragment, ops.fmul) == products
+
+
+def test_isnan_holds_what_carries_a_nan_and_not_the_loop_around_it():
+    body = """void main() {
+        float sum = 0.0;
+        for (int i = 0; i < 3; i++) sum += v[i] * float(i + n.x);
+        colour = vec4(isnan(sum));
+    }"""
+    _, fragment = optimised(PASS_ON, INPUTS + body)
+    exact = {instr.op for instr in nir.instructions(fragment) if instr.exact}
+    assert ops.fmul in exact and ops.iadd not in exact and not loops(fragment)
+
+
+@pytest.mark.parametrize(("limit", "tests"), [(5, 0), (4, 1)])
+def test_a_signed_remainder_is_smaller_than_its_divisor(limit, tests):
+    body = f"void main() {{ colour = n.x - n.x / 5 * 5 < {limit} ? v : -v; }}"
+    _, fragment = optimised(PASS_ON, INPUTS + body)
+    assert min(count(fragment, ops.bcsel), 1) == tests
