@@ -13,12 +13,12 @@ afterwards.
 
 from __future__ import annotations
 
-from asbru.nir import ops, walk
+from asbru.nir import walk
 from asbru.nir.ir import Block, If, Instr, Loop, Node, Phi, Shader
 from asbru.nir.op import ALU, BREAK, LOAD_CONST, UNDEF
 from asbru.nir.structure import last_block
 from asbru.passes import tuning
-from asbru.passes.analyses.costs import cost
+from asbru.passes.analyses.costs import cost, is_pushed
 from asbru.passes.editing import block_at, bodies, constant, inherit, needs_neighbours, phis
 
 
@@ -50,8 +50,9 @@ def _exits(body: list[Node]) -> list[Block]:
 
 
 def _is_worth_moving(work: list[Instr]) -> bool:
+    """Not if it indexes uniforms, which are free where unrolling makes the index a constant."""
     for instr in work:
-        is_plain = instr.op.kind == ALU or instr.op in (LOAD_CONST, ops.load_ubo)
+        is_plain = instr.op.kind == ALU or instr.op is LOAD_CONST or is_pushed(instr)
         if not is_plain or needs_neighbours(instr):
             return False
     return sum([cost(instr) for instr in work]) >= tuning.EXIT_WORK_COST
