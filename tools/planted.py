@@ -21,12 +21,14 @@ def main() -> int:
     parser.add_argument("--every", type=int, default=1, help="take every Nth program")
     parser.add_argument("--first", type=int, default=0, help="start at this program")
     parser.add_argument("--mutants", type=int, default=4, help="for each program")
+    parser.add_argument("--late", action="store_true", help="as faults of the back end")
     parser.add_argument("-c", "--core", default="g52")
     parser.add_argument("-j", "--jobs", type=int, default=0)
     arguments = parser.parse_args()
 
     programs = find_inputs(arguments.files)[arguments.first :: arguments.every]
-    work = partial(planted, Options(core=arguments.core, level=1), arguments.mutants)
+    options = Options(core=arguments.core, level=1)
+    work = partial(planted, options, arguments.mutants, is_late=arguments.late)
     caught = silent = total = 0
     for _, mutants, failure in run_batch(work, programs, arguments.jobs):
         if failure:

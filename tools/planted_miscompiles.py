@@ -45,10 +45,11 @@ class Mutant:
     is_silent: bool
 
 
-def planted(options: Options, count: int, program: Input) -> list[Mutant]:
+def planted(options: Options, count: int, program: Input, is_late: bool = False) -> list[Mutant]:
     """Each mutant has one arithmetic instruction of the optimised NIR changed.
 
-    Raises `SourceError` unless the program passes with no change.
+    With `is_late` only the binary is judged, as if the back end had made the change. Raises
+    `SourceError` unless the program passes with no change.
     """
     linked = link_input(program, options)
     source = fork(linked, options)
@@ -57,15 +58,15 @@ def planted(options: Options, count: int, program: Input) -> list[Mutant]:
     probes = cache(lambda: reference.inputs() + search(1000, 2 * DEFAULT_TRIALS).inputs())
     optimised = run_steps(linked, ["optimise"])
     unchanged = run_steps(fork(optimised, options), ["generate_code"])
-    if judge(reference, unchanged).result != "pass":
+    if judge(reference, unchanged).result != "pass" or judge(reference, optimised).has_failed:
         raise SourceError("it does not pass as it is", whole_file(program.name))
     mutants = []
     for number in range(count):
         state = fork(optimised, options)
         change = mutate(state.shaders, Random(f"{program.path.name} {number}"))
         if change:
-            verdict = judge(reference, run_steps(state, ["generate_code"]))
-            caught = verdict.result in ("differs", "faults")
+            caught = not is_late and judge(reference, fork(state, options)).has_failed
+            caught = caught or judge(reference, run_steps(state, ["generate_code"])).has_failed
             is_silent = not caught and _run_alike(unchanged, state, probes())
             mutants.append(Mutant(change, caught, is_silent))
     return mutants

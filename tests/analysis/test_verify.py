@@ -237,3 +237,22 @@ def test_spirv_is_verified():
     )
     (verdict,) = verify([Options(level=1, vulkan=True)], Settings(), text_input("a.comp", text))
     assert verdict.result == "pass"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "color = vec4(fract(sin(max(v.x, v.y) * 78.233 + v.x * 12.9898 + 50.0) * 43758.5453));",
+        "mediump vec2 m = v; color = vec4(m.x * m.y + 8.0 + max(m.x, m.y) * 0.0005);",
+    ],
+    ids=["in a hash", "below mediump's rounding"],
+)
+def test_a_wrong_pass_is_found_where_a_real_gpu_would_hide_it(faulty_pass, body):
+    (verdict,) = verify([QUICK], Settings(trials=2), fragment(body))
+    assert (verdict.result, verdict.first_pass) == ("differs", "confuse_max")
+
+
+def test_a_regrouped_hash_passes():
+    body = "color = vec4(fract(sin((v.x * 0.3 + 5.0) * 78.233 + v.x * 1.7) * 43758.5453 * 0.7));"
+    (verdict,) = verify([Options()], Settings(trials=4, nir_only=True), fragment(body))
+    assert verdict.result == "pass" and verdict.compared > 0.9 * verdict.outputs

@@ -72,7 +72,7 @@ def _failure(options: Options, settings: Settings, program: Input) -> str:
     if failure:
         return f"crashes: {failure.message.removeprefix(f'{program.name}: ')}" * failure.internal
     assert verdicts is not None
-    failed = verdicts[0].result in ("differs", "faults")
+    failed = verdicts[0].has_failed
     return f"{verdicts[0].result}: {verdicts[0].message}" * failed
 
 

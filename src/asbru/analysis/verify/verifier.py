@@ -1,4 +1,4 @@
-"""`asbru verify`: a program's binary against its unoptimised NIR."""
+"""`asbru verify`: a program's optimised NIR, and its binary, against its unoptimised NIR."""
 
 from __future__ import annotations
 
@@ -53,6 +53,10 @@ class Verdict:
     message: str = ""
     first_pass: str = ""
 
+    @property
+    def has_failed(self) -> bool:
+        return self.result in ("differs", "faults")
+
 
 @dataclass(frozen=True, slots=True)
 class Settings:
@@ -81,38 +85,47 @@ class _Verification:
         self._uses_subgroups = _uses_subgroups(linked.shaders)
         self._references: dict[int, Reference] = {}
         self._optimised: dict[int, Compilation] = {}
-        self._verdicts: dict[bytes, Verdict] = {}
+        self._verdicts: dict[tuple[int, bytes], Verdict] = {}
 
     def verdict_on(self, options: Options) -> Verdict:
         if options.level not in self._optimised:
             self._optimised[options.level] = run_steps(fork(self._linked, options), ["optimise"])
-        state = fork(self._optimised[options.level], options)
-        if not self._settings.nir_only:
-            run_steps(state, ["generate_code", "check_code"])
-        key = _behaviour(state)
-        if key not in self._verdicts:
-            self._verdicts[key] = self._judge(state)
-        return replace(self._verdicts[key], core=options.gpu.short_name)
+        optimised = self._optimised[options.level]
+        verdict = self._verdict(fork(optimised, options))
+        if not verdict.has_failed and not self._settings.nir_only:
+            state = run_steps(fork(optimised, options), ["generate_code", "check_code"])
+            verdict = self._verdict(state)
+        return replace(verdict, core=options.gpu.short_name)
 
-    def _judge(self, state: Compilation) -> Verdict:
-        linked, settings, options = self._linked, self._settings, state.options
-        warp_size = options.gpu.warp_size if self._uses_subgroups else 4
+    def _verdict(self, state: Compilation) -> Verdict:
+        warp_size = state.options.gpu.warp_size if self._uses_subgroups else 4
+        key = warp_size, _behaviour(state)
+        if key not in self._verdicts:
+            self._verdicts[key] = self._judge(state, warp_size)
+        return self._verdicts[key]
+
+    def _judge(self, state: Compilation, warp_size: int) -> Verdict:
+        linked, settings = self._linked, self._settings
         if warp_size not in self._references:
             self._references[warp_size] = Reference(
                 linked.shaders, linked.interface, warp_size, settings.seed, settings.trials
             )
         reference = self._references[warp_size]
         verdict = judge(reference, state)
-        if verdict.result in ("differs", "faults") and settings.finds_pass:
-            return replace(verdict, first_pass=_first_wrong_pass(fork(linked, options), reference))
-        return verdict
+        if not verdict.has_failed or not settings.finds_pass:
+            return verdict
+        if state.compiled:
+            return replace(verdict, first_pass=BACK_END)
+        culprit = _first_wrong_pass(fork(linked, state.options), reference)
+        return replace(verdict, first_pass=culprit)
 
 
 def _behaviour(state: Compilation) -> bytes:
     """A key that is equal for two compiles that must run alike, so that only one is run."""
     options = state.options
     shaders = [structs.replace(shader, gpu_id=0) for shader in state.compiled]
-    return json.encode([options.gpu.product_id >> 8, options.level, shaders, state.interface])
+    version = options.gpu.product_id >> 8 if shaders else 0
+    return json.encode([version, options.level, shaders, state.interface])
 
 
 def _uses_subgroups(shaders: Sequence[Shader]) -> bool:
@@ -171,8 +184,8 @@ def _first_wrong_pass(state: Compilation, reference: Reference) -> str:
         if wrong_since and name != wrong_since:
             return
         verdict = judge(reference, fork(state, state.options))
-        wrong_since = name if verdict.result in ("differs", "faults") else ""
+        wrong_since = name if verdict.has_failed else ""
 
     state.after_pass = check
     run_steps(state, ["optimise"])
-    return wrong_since or BACK_END
+    return wrong_since

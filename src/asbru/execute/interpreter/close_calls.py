@@ -12,6 +12,7 @@ from typing import Final
 import numpy as np
 
 from asbru.execute.arrays import Bytes, Mask
+from asbru.execute.interpreter.ideal import Ideal
 from asbru.execute.interpreter.model import Model
 from asbru.execute.interpreter.noise import Noise
 from asbru.execute.interpreter.values import Lanes, Vector, floats, patterns
@@ -52,8 +53,8 @@ class Stretched(Noise):
     error.
     """
 
-    def __init__(self, serial: int, strength: float, witness: Witness) -> None:
-        super().__init__(serial, strength)
+    def __init__(self, serial: int, strength: float, ideal: Ideal | None, witness: Witness) -> None:
+        super().__init__(serial, strength, ideal)
         self._witness = witness
         self._factors = np.random.default_rng(serial)
 

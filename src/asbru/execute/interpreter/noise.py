@@ -13,6 +13,7 @@ import numpy as np
 
 from asbru.execute.arrays import Addresses, Bytes, Floats, Mask
 from asbru.execute.interpreter.alu import ArrayDomain, evaluate
+from asbru.execute.interpreter.ideal import SINES, Ideal
 from asbru.execute.interpreter.model import Model, carries_mediump
 from asbru.execute.interpreter.values import (
     FLOATING,
@@ -34,19 +35,21 @@ _HALF_ERROR: Final = 2.0**-10
 _SINE_ERROR: Final = 2.0**-14
 _POOL_SIZE: Final = 1 << 16
 _LAST_BITS: Final = {2: np.array(0xF, "u2"), 4: np.array(0xFF, "u4"), 8: np.array(0xFF, "u8")}
-_NO_ERROR: Final = np.zeros((), np.float16)
+_NO_ERROR: Final = np.zeros(1, np.float16)
 _ROUNDED: Final = ("fadd", "fsub", "fmul", "ffma", "i2f", "u2f")
-_APPROXIMATE: Final = ("fdiv", "fsqrt", "fexp2", "flog2", "fpow", "fsin", "fcos")
+_APPROXIMATE: Final = ("fdiv", "fsqrt", "fexp2", "flog2", "fpow", *SINES)
 _STRANGE_FLOATS: Final = (0.0, 1.0, -1.0, 0.3, -0.6, 2.7, 100.0, -1000.0, 60000.0, np.inf, np.nan)
 
 
 class Noise(Model):
     """Run number `serial`. Run 0 is plain 16-bit hardware; others jitter, or mix widths.
 
-    `strength` scales the jitter. At 1 it is about twice the error of correct rounding.
+    `strength` scales the jitter. At 1 it is about twice the error of correct rounding. With
+    `ideal` it takes only the liberties that remain on that GPU.
     """
 
-    def __init__(self, serial: int, strength: float = 1.0) -> None:
+    def __init__(self, serial: int, strength: float = 1.0, ideal: Ideal | None = None) -> None:
+        self.ideal = ideal
         self._random = Random(serial)
         self._strength = strength
         self._pool = _scaled_pool(strength)
@@ -60,6 +63,11 @@ class Noise(Model):
         self.reverses_threads = serial % 2 == 1
 
     def alu(self, instr: Instr, sources: list[Vector], mask: Mask) -> Vector:
+        if self.ideal is None:
+            return self._noisy(instr, sources)
+        return self.ideal.result(instr, self._noisy(instr, self.ideal.operands(instr, sources)))
+
+    def _noisy(self, instr: Instr, sources: list[Vector]) -> Vector:
         op = instr.op
         assert isinstance(op, AluOp)
         count = instr.components
@@ -91,7 +99,7 @@ class Noise(Model):
         return [self.halved(lanes) for lanes in value]
 
     def coordinate(self, value: Floats, step: float) -> Floats:
-        return value + self._draw(len(value)) * np.float32(step)
+        return value if self.ideal else value + self._draw(len(value)) * np.float32(step)
 
     def undefined(self, bits: int) -> Lanes:
         if bits >= 16 and self._random.random() < 0.7:
@@ -130,7 +138,7 @@ class Noise(Model):
 
     def halved(self, lanes: Lanes) -> Lanes:
         """A 32-bit float rounded to 16 bits. A compiler may keep all 32, so some runs do."""
-        if lanes.itemsize != 4 or (self._mixes_widths and self.chance()):
+        if self.ideal or lanes.itemsize != 4 or (self._mixes_widths and self.chance()):
             return lanes
         number = floats(lanes)
         half = number.astype(np.float16)
@@ -202,7 +210,9 @@ class _NoisyDomain(ArrayDomain):
         if result is None:
             return None
         if family in _ROUNDED or family in _APPROXIMATE:
-            result = noise.jittered(result, _error_scale(family, sources, result))
+            is_exact = noise.ideal and family in SINES
+            scale = _NO_ERROR if is_exact else _error_scale(family, sources, result)
+            result = noise.jittered(result, scale)
             return noise.halved(result) if self.mediump else result
         if family in ("udiv", "idiv"):
             return noise.spoiled([result], sources[1] == 0)[0]
@@ -228,8 +238,8 @@ def _error_scale(family: str, sources: Vector, result: Lanes) -> Lanes:
     if family == "fsqrt":
         return size
     if result.itemsize == 2:
-        return np.asarray(size + (family in ("fsin", "fcos")))
-    if family in ("fsin", "fcos"):
+        return np.asarray(size + (family in SINES))
+    if family in SINES:
         return np.asarray(abs(first) + _SINE_ERROR / _SINGLE_ERROR)
     if family == "fexp2":
         return np.asarray(size * (2 + np.minimum(abs(first), 128)))

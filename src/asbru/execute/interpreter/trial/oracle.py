@@ -9,7 +9,9 @@ a longer search looks for a run that explains them: among thousands of outputs, 
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Final
 
 import numpy as np
@@ -18,6 +20,7 @@ from asbru.execute.arrays import DTYPES, Doubles, Mask, Words
 from asbru.execute.errors import ExecutionError
 from asbru.execute.executable import Executable
 from asbru.execute.interpreter.close_calls import Stretched, Witness
+from asbru.execute.interpreter.ideal import Ideal, Recorder
 from asbru.execute.interpreter.model import Model
 from asbru.execute.interpreter.noise import Noise
 from asbru.execute.interpreter.trial.bulk import BulkErrors
@@ -60,7 +63,6 @@ class Oracle:
     ) -> None:
         self.inputs = inputs
         self._reference = reference
-        self._noisy_runs = self._stray_runs = 0
         self.steps = 0
         self._witness = witness or Witness()
         outputs = self._run(self._witness)
@@ -68,7 +70,20 @@ class Oracle:
             others = self._run(Witness(filler=0x3F))
             if any((others[name].words != outputs[name].words).any() for name in outputs):
                 raise ExecutionError("an output depends on memory that was never stored")
+        self._expect(outputs, None)
+
+    def _expect(self, outputs: Outputs, ideal: Ideal | None) -> None:
+        self._ideal = ideal
         self._expected = {name: _Expectation(output) for name, output in outputs.items()}
+        self._noisy_runs = self._stray_runs = 0
+
+    @cached_property
+    def on_ideal_gpu(self) -> Oracle:
+        """An oracle with far smaller tolerances, which can judge only interpreted programs."""
+        twin, recorder = copy(self), Recorder()
+        twin.steps = 0
+        twin._expect(twin._run(recorder), Ideal(recorder))
+        return twin
 
     def results(self) -> int:
         """How many finite results there are."""
@@ -79,6 +94,11 @@ class Oracle:
         names = [name for name in self._expected if not name.startswith("output")]
         has_results = any(self._expected[name].fresh.any() for name in names)
         return sum(self._expected[n].variety() for n in (names if has_results else self._expected))
+
+    def judge(self, candidate: Executable) -> Comparison:
+        for program in interpreters(candidate):
+            program.model, program.steps = self._ideal or Model(), 0
+        return self.compare(run_trial(candidate, self.inputs))
 
     def compare(self, found: Outputs) -> Comparison:
         """Noisy runs are added only while there is a difference left to explain."""
@@ -117,9 +137,9 @@ class Oracle:
         serial = self._noisy_runs
         self._noisy_runs += 1
         if serial < _NOISY_RUNS:
-            noise = Noise(serial, 1.0 if serial < _GENTLE_RUNS else _STRONG)
+            noise = Noise(serial, 1.0 if serial < _GENTLE_RUNS else _STRONG, self._ideal)
         else:
-            noise = Stretched(serial, _STRONG, self._witness)
+            noise = Stretched(serial, _STRONG, self._ideal, self._witness)
         try:
             outputs = self._run(noise)
         except ExecutionError:
