@@ -64,3 +64,15 @@ def test_one_odd_output_is_explained_only_by_a_close_call(gain, wrong):
     outputs, oracle = outputs_and_oracle(f"color = vec4({' * '.join(hashes)}, v, 1.0);")
     outputs["color 0"].words[0, 0] = 0x3F800000
     assert oracle.compare(outputs).wrong == wrong
+
+
+def test_a_sample_whose_level_is_undefined_is_not_compared():
+    text = "uniform sampler2D t; void main() { color = vec4(v, 0, 1); if (v.x > 0.5) color = {}; }"
+    source = FRAGMENT.format("highp", text.replace("{}", "texture(t, v * 9.0) * 1e-3 + 1.0"))
+    linked = link_input(text_input("a.frag", source), Options())
+    executable = interpreted(linked.shaders, linked.interface)
+    inputs = InputMaker(linked.shaders, linked.interface).make(seed=0)
+    oracle, outputs = Oracle(executable, inputs), run_trial(executable, inputs)
+    before = oracle.results()
+    outputs["color 0"].words[:] = 0
+    assert 0 < oracle.compare(outputs).compared < before

@@ -57,17 +57,15 @@ class Noise(Model):
         self._jitters_halves = serial > 0 and not self._mixes_widths
         self._keeps_wide = serial % 3 == 2
         self._keeps_nan = serial % 4 == 3
+        self._marks_undefined = serial % 8 == 3  # As a NaN, which all that follows from it keeps.
         self._keeps_infinity = serial % 4 == 1  # So that it lives to meet a zero, and gives a NaN.
         self._domain = _NoisyDomain(self)
         self._first_writers: dict[int, int] = {}
         self.reverses_threads = serial % 2 == 1
 
     def alu(self, instr: Instr, sources: list[Vector], mask: Mask) -> Vector:
-        if self.ideal is None:
-            return self._noisy(instr, sources)
-        return self.ideal.result(instr, self._noisy(instr, self.ideal.operands(instr, sources)))
-
-    def _noisy(self, instr: Instr, sources: list[Vector]) -> Vector:
+        if self.ideal:
+            sources = self.ideal.operands(instr, sources)
         op = instr.op
         assert isinstance(op, AluOp)
         count = instr.components
@@ -102,6 +100,8 @@ class Noise(Model):
         return value if self.ideal else value + self._draw(len(value)) * np.float32(step)
 
     def undefined(self, bits: int) -> Lanes:
+        if bits >= 16 and self._marks_undefined:
+            return patterns(np.array([np.nan], FLOATING[bits]))
         if bits >= 16 and self._random.random() < 0.7:
             number = (
                 self._random.random() if self.chance() else self._random.choice(_STRANGE_FLOATS)

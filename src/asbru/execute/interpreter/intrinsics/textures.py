@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from typing import Final
 
 import numpy as np
@@ -78,7 +79,8 @@ class _Lookup:
         bias = self._floats("bias", _LOD_STEP)[0] if "bias" in self._given else None
         if bias is not None and "min_lod" in self._given:
             lod, bias = np.fmax(lod + bias, self._floats("min_lod", _LOD_STEP)[0]), None
-        return self._result(sampling.sample(self._texture, self._sampler, at, lod, bias))
+        texels = self._result(sampling.sample(self._texture, self._sampler, at, lod, bias))
+        return self._threads.model.spoiled(texels, np.isnan(reduce(np.add, direction, lod)))
 
     def _result(self, words: list[Words]) -> Vector:
         type_name = "float" if self._texture.kind == "f32" else "uint"

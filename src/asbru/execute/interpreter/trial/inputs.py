@@ -227,7 +227,9 @@ class _Numbers:
             values = self.random.uniform(1, 6, len(values))
             values[:4] = self.random.uniform((-3, -3, 10, 6), (1, 1, 20, 12))
             return values
-        return values.round() if self.random.random() < self._stray_share / 3 else values
+        # A product of whole matrices has no rounding errors to show how regrouping could move it.
+        is_whole = self.random.random() < self._stray_share / 3 and member.columns == 1
+        return values.round() if is_whole else values
 
     def variable(self, variable: Variable, threads: int) -> np.ndarray:
         rows = threads if variable.mode in ("in", "system") else 1

@@ -20,7 +20,7 @@ from asbru.execute.arrays import DTYPES, Doubles, Mask, Words
 from asbru.execute.errors import ExecutionError
 from asbru.execute.executable import Executable
 from asbru.execute.interpreter.close_calls import Stretched, Witness
-from asbru.execute.interpreter.ideal import Ideal, Recorder
+from asbru.execute.interpreter.ideal import AngleRecorder, Ideal
 from asbru.execute.interpreter.model import Model
 from asbru.execute.interpreter.noise import Noise
 from asbru.execute.interpreter.trial.bulk import BulkErrors
@@ -80,9 +80,9 @@ class Oracle:
     @cached_property
     def on_ideal_gpu(self) -> Oracle:
         """An oracle with far smaller tolerances, which can judge only interpreted programs."""
-        twin, recorder = copy(self), Recorder()
+        twin, recorder = copy(self), AngleRecorder()
         twin.steps = 0
-        twin._expect(twin._run(recorder), Ideal(recorder))
+        twin._expect(twin._run(recorder), Ideal(recorder.angles))
         return twin
 
     def results(self) -> int:
