@@ -111,3 +111,7 @@ def test_a_turn_that_never_runs_pushes_nothing_from_past_the_uniforms():
 def test_a_pixel_number_needs_no_rounding(pixel):
     code = fragment(f"colour = vec4({pixel});")
     assert code.count("FROUND") + code.count("F32_TO") + code.count("FADD") == 0
+
+
+def test_the_magnitude_of_zero_is_positive():
+    fragment("colour = vec4(atan(min(a.x * a.x, 0.0) + min(b.x, 0.0)));", level=1)

@@ -52,8 +52,9 @@ RULES: Final = [
     rule(fneg(fneg(a)), a),
     rule(fabs(fneg(a)), fabs(a)),
     rule(fabs(fabs(a)), fabs(a)),
-    rule(fabs(a), a, when=fge(a, 0.0), relaxes=SIGNED_ZERO | NAN),
-    rule(fabs(a), fneg(a), when=fge(0.0, a), relaxes=SIGNED_ZERO | NAN),
+    # Not where it may be zero: 1 / abs(a) counts on the sign.
+    rule(fabs(a), a, when=flt(0.0, a), relaxes=NAN),
+    rule(fabs(a), fneg(a), when=flt(a, 0.0), relaxes=NAN),
     rule(fsign(a), 1.0, when=flt(0.0, a), relaxes=NAN),
     rule(fmul(fsign(a), a), fabs(a), relaxes=SIGNED_ZERO | NAN),
     rule(fmul(fsign(a), fabs(a)), a, relaxes=SIGNED_ZERO | NAN),
