@@ -105,7 +105,6 @@ def extensions() -> list[Extension]:
     flags = ["--shadow-file", "src/asbru/__init__.py", "src/asbru/py.typed"]
     built = mypycify(
         [*flags, *compiled_modules()],
-        opt_level="2",
         debug_level="0",
         multi_file=True,
         group_name="asbru",  # Inside the package, it would give its modules a wrong __file__.

@@ -16,6 +16,7 @@ from asbru.backend.mir.ir import Program
 from asbru.backend.mir.validate import problems_in
 from asbru.backend.narrow.rewrite import narrow
 from asbru.backend.narrow.uniforms import widen_uniforms
+from asbru.backend.optimise.collect import collect_terms
 from asbru.backend.optimise.dead_code import remove_dead_code
 from asbru.backend.optimise.fuse import fuse
 from asbru.backend.optimise.helpers import skip_helper_lanes
@@ -57,6 +58,7 @@ class Step:
 SELECT: Final = Step("select", whole=select_instructions)
 DCE: Final = Step("dce", lambda program, _: remove_dead_code(program))
 FUSE: Final = Step("fuse", fuse, level=1)
+COLLECT: Final = Step("collect", collect_terms, level=2)
 NARROW: Final = Step("narrow", narrow, level=1)
 WIDEN_UNIFORMS: Final = Step("widen_uniforms", widen_uniforms)
 SKIP_HELPERS: Final = Step("skip_helpers", lambda program, _: skip_helper_lanes(program))

@@ -39,7 +39,8 @@ def run_on_text(text: str, file: str, gpu: Gpu, names: list[str]) -> str:
         at = first.position if first.position.line else whole_file(file)
         raise SourceError(first.message, at, problems[1:])
     info = ShaderInfo(Shader(_STAGES.get(program.name, "vertex")), ProgramInterface())
-    settings = Settings(gpu, contract=ARM if "pilot" in names else PANFROST, validate=True)
+    contract = ARM if "pilot" in names or "collect" in names else PANFROST
+    settings = Settings(gpu, contract=contract, validate=True)
     job = Job(info, target, settings, Strategy(settings.level, 0), tuning.LIVE_LIMITS[0])
     job.pool, job.programs = pool, [program]
     steps = text_steps(gpu)

@@ -31,6 +31,7 @@ STEPS: Final = [
     pipeline.SELECT,
     pipeline.DCE,
     pipeline.FUSE,
+    pipeline.COLLECT,
     pipeline.NARROW,  # After fusing: an FMA converts three operands, where two steps convert four.
     pipeline.WIDEN_UNIFORMS,
     Step("number_varyings", messages.order_varyings),  # Once their widths are known.

@@ -8,6 +8,8 @@ The pilot stores its results in a buffer of their own, from which the driver pus
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
@@ -29,6 +31,18 @@ def extract_pilot(job: Job) -> None:
         job.pilot.pool, job.pilot.programs = job.pool, [program]
 
 
+def is_uniform(instr: Instr, block: Block, results: Container[Value]) -> bool:
+    """Whether a pilot can run it, given the `results` that a pilot has so far."""
+    if not instr.is_pure or instr.needs_helpers or instr.op is ops.MOV:
+        return False
+    for src in instr.srcs:
+        if src.value.kind not in (CONSTANT, UNIFORM, HALF_PAIR) and src.value not in results:
+            return False
+    if instr.modifiers.get("seg") == "ubo":
+        return block.index == 0  # Elsewhere, a condition may be what keeps it in bounds.
+    return not instr.op.is_per_thread
+
+
 class _Builder:
     """Builds the pilot in `emitter.program`. The parts of a shader share its results."""
 
@@ -44,7 +58,7 @@ class _Builder:
         for program in programs:
             for block in program.blocks:
                 for instr in block.instrs:
-                    if self.is_uniform(instr, block):
+                    if is_uniform(instr, block, self.twins):
                         self.copy(instr)
             for instr in program.instructions():
                 if not (instr.defs and instr.defs[0] in self.twins):
@@ -53,16 +67,6 @@ class _Builder:
         self.push_other_buffers(programs)
         self.store_results()
         return len(self.results)
-
-    def is_uniform(self, instr: Instr, block: Block) -> bool:
-        if not instr.is_pure or instr.needs_helpers or instr.op is ops.MOV:
-            return False
-        for src in instr.srcs:
-            if src.value.kind not in (CONSTANT, UNIFORM, HALF_PAIR) and src.value not in self.twins:
-                return False
-        if instr.modifiers.get("seg") == "ubo":
-            return block.index == 0  # Elsewhere, a condition may be what keeps it in bounds.
-        return not instr.op.is_per_thread
 
     def copy(self, instr: Instr) -> None:
         srcs = [src.with_value(self.twins.get(src.value, src.value)) for src in instr.srcs]

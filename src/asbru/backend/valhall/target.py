@@ -31,6 +31,7 @@ STEPS: Final = [
     pipeline.SELECT,
     pipeline.DCE,
     pipeline.FUSE,
+    pipeline.COLLECT,
     pipeline.NARROW,
     pipeline.WIDEN_UNIFORMS,
     pipeline.SKIP_HELPERS,

@@ -24,7 +24,6 @@ from asbru.passes.rules.vocabulary import (
     fddy,
     feq,
     ffma,
-    fge,
     flrp,
     flt,
     fmul,
