@@ -105,6 +105,7 @@ def extensions() -> list[Extension]:
     flags = ["--shadow-file", "src/asbru/__init__.py", "src/asbru/py.typed"]
     built = mypycify(
         [*flags, *compiled_modules()],
+        opt_level="1",  # Users wait for this build, and most time is spent inside CPython anyway.
         debug_level="0",
         multi_file=True,
         group_name="asbru",  # Inside the package, it would give its modules a wrong __file__.
