@@ -53,6 +53,7 @@ void main() {
 
 def fragment(body):
     head = "#version 300 es\nprecision highp float;\nin vec2 v;\nout vec4 color;\n"
+    head += "uniform sampler2D t;\n" * ("texelFetch" in body)
     return text_input("a.frag", f"{head}void main() {{ {body} }}\n")
 
 
@@ -244,8 +245,9 @@ def test_spirv_is_verified():
     [
         "color = vec4(fract(sin(max(v.x, v.y) * 78.233 + v.x * 12.9898 + 50.0) * 43758.5453));",
         "mediump vec2 m = v; color = vec4(m.x * m.y + 8.0 + max(m.x, m.y) * 0.0005);",
+        "color = texelFetch(t, ivec2(-9), 0) + max(v.x, v.y);",
     ],
-    ids=["in a hash", "below mediump's rounding"],
+    ids=["in a hash", "below mediump's rounding", "beside a texel outside its texture"],
 )
 def test_a_wrong_pass_is_found_where_a_real_gpu_would_hide_it(faulty_pass, body):
     (verdict,) = verify([QUICK], Settings(trials=2), fragment(body))

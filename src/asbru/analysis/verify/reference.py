@@ -20,6 +20,7 @@ from asbru.source.interface import ProgramInterface
 _WORK_PER_TRIAL: Final = 5_000
 _TEXTURE_WORK: Final = 30
 _NOVEL_BUDGETS: Final = 4  # An input set that is the first to reach something is worth more time.
+_IDEAL_BUDGETS: Final = 4  # There, right code seldom has a difference that needs noisy runs.
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +69,7 @@ class Reference:
         reached: set[Block] = set()
         for trial in self._trials:
             budget = self._budget * (_NOVEL_BUDGETS if trial.is_novel else 1)
+            budget *= _IDEAL_BUDGETS if is_ideal else 1
             if overall.wrong or (steps > budget and used >= FEWEST_TRIALS and overall.compared):
                 break
             oracle = trial.oracle.on_ideal_gpu if is_ideal else trial.oracle

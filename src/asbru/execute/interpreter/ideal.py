@@ -1,8 +1,8 @@
 """An ideal GPU, on which two NIR programs can be compared far more closely than on a real one.
 
-It holds `mediump` in 32 bits and resolves coordinates finely. Its sine is exact, and an angle that
-is nearly one of the reference run's counts as that one. So `fract(sin(x) * 43758.5)` gives one
-answer however `x` was rounded.
+It holds `mediump` in 32 bits, resolves coordinates finely, and has one answer for a texel outside
+its texture. Its sine is exact, and an angle that is nearly one of the reference run's counts as
+that one. So `fract(sin(x) * 43758.5)` gives one answer however `x` was rounded.
 """
 
 from __future__ import annotations

@@ -44,6 +44,10 @@ class Model:
         """A result that is undefined in `lanes`."""
         return value
 
+    def fetched(self, texels: Vector, outside: Mask) -> Vector:
+        """Texels whose places, in the lanes `outside`, are not in their texture."""
+        return texels
+
     def lasting(self, addresses: Addresses, mask: Mask) -> Mask:
         """The threads whose stores win a race with other threads' earlier ones."""
         return mask

@@ -113,6 +113,9 @@ class Noise(Model):
     def spoiled(self, value: Vector, lanes: Mask) -> Vector:
         return [self._garbled(component, lanes) for component in value]
 
+    def fetched(self, texels: Vector, outside: Mask) -> Vector:
+        return texels if self.ideal else self.spoiled(texels, outside)
+
     def lasting(self, addresses: Addresses, mask: Mask) -> Mask:
         """In half of the runs, a race goes to the thread that stored first."""
         if not self.reverses_threads:

@@ -41,7 +41,7 @@ def _load(threads: Threads, instr: Instr, sources: list[Vector]) -> Vector:
         image = _image(threads, index)
         place = _texel(instr, sources[1])
         value = loaded(threads, instr, image.load(*place), _TYPE_NAMES[image.kind])
-        return threads.model.spoiled(value[: instr.components], image.addresses(*place) == NOWHERE)
+        return threads.model.fetched(value[: instr.components], image.addresses(*place) == NOWHERE)
 
     return by_value(sources[0][0], threads.mask, load)
 

@@ -152,4 +152,4 @@ class _Lookup:
         extents, outside = self._extents()
         for axis_place, extent in zip(place, extents, strict=False):
             outside = outside | (patterns(axis_place) >= extent)
-        return self._threads.model.spoiled(value, outside)
+        return self._threads.model.fetched(value, outside)
