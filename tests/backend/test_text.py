@@ -29,7 +29,7 @@ def steps_of(files, **options):
 @pytest.mark.parametrize("core", ["g52", "g71", "g57"])
 def test_the_output_of_every_step_reads_back(core):
     for name, files in programs().items():
-        steps = steps_of(files, core=core, level=1, pilot=True)
+        steps = steps_of(files, core=core, pilot=True)
         expected = [step.name for step in target_for(find_gpu(core)).steps if not step.is_check]
         assert {step for step, _ in steps} == set(expected)
         for text in {text for _, text in steps if len(text) < 3000}:
