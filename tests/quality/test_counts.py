@@ -1,6 +1,7 @@
 """Pins the cost of the code, so that an optimisation that stops working fails a test.
 
 `./do test tests/quality --rewrite-expectations` rewrites the table. Review the diff.
+A program whose name starts with `arm-` is compiled for Arm's driver.
 """
 
 from pathlib import Path
@@ -25,7 +26,8 @@ COLUMNS = {
 def rows(core):
     yield ["program", "part", *COLUMNS[core], "registers", "messages", "pushed"]
     for name, files in programs().items():
-        for shader in asbru.compile(files, asbru.Options(core=core)).shaders:
+        options = asbru.Options(core=core, pilot=name.startswith("arm-"))
+        for shader in asbru.compile(files, options).shaders:
             for part in shader.stats:
                 counts = [getattr(part, column) for column in COLUMNS[core]]
                 messages = f"{part.ldst:g}/{part.vary:g}/{part.texture:g}"
