@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Final
 
 from asbru.nir import ops
-from asbru.nir.ir import Block, Function, If, Instr, Loop, Node, Phi
+from asbru.nir.ir import Block, Function, If, Instr, Loop, Node, Phi, Shader
 from asbru.nir.op import ALU, INTRINSIC, LOAD_CONST, TEXTURE, Op
 from asbru.nir.opcodes import AluOp, alu_op
 from asbru.nir.structure import last_block, nodes
@@ -82,6 +83,27 @@ def bodies(node: Node) -> list[list[Node]]:
     if isinstance(node, If):
         return [node.then_body, node.else_body]
     return [node.body] if isinstance(node, Loop) else []
+
+
+def change_loops(shader: Shader, change: Callable[[Loop, list[Node], int], bool]) -> bool:
+    """Calls `change` with each loop, inner ones first, the body that holds it and its place there.
+
+    `change` may add nodes after the loop. Says whether any call changed something.
+    """
+    changed = False
+    for function in shader.functions:
+        changed |= _change_loops(function.body, change)
+    return changed
+
+
+def _change_loops(body: list[Node], change: Callable[[Loop, list[Node], int], bool]) -> bool:
+    changed = False
+    for position, node in enumerate(body):
+        for nested in bodies(node):
+            changed |= _change_loops(nested, change)
+        if isinstance(node, Loop):
+            changed |= change(node, body, position)
+    return changed
 
 
 def append_node(body: list[Node], node: Node) -> None:

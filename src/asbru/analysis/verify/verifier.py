@@ -91,7 +91,7 @@ class _Verification:
         if options.level not in self._optimised:
             self._optimised[options.level] = run_steps(fork(self._linked, options), ["optimise"])
         optimised = self._optimised[options.level]
-        verdict = self._verdict(fork(optimised, options))
+        verdict = self._verdict(replace(optimised, options=options))
         if not verdict.has_failed and not self._settings.nir_only:
             state = run_steps(fork(optimised, options), ["generate_code", "check_code"])
             verdict = self._verdict(state)

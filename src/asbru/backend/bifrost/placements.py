@@ -16,7 +16,7 @@ from asbru.backend.bifrost.optimise.scales import as_scaling
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import CONSTANT, IGNORED, NO_MODIFIERS, REGISTER, Instr, Source, Value
-from asbru.backend.mir.pool import ALL_ONES, ONE, SIGN, OperandPool
+from asbru.backend.mir.pool import ALL_ONES, ONE, ONE_IN_EACH_HALF, SIGN, OperandPool
 from asbru.isa.bifrost.encoding.selectors import has_free_zero
 from asbru.isa.bifrost.encoding.table import Spec
 
@@ -47,7 +47,7 @@ _TRUTH_VALUES: Final = {
     1: ("FCMP.f32", {"cmpf": "eq"}),
     ALL_ONES: ("FCMP.f32", {"cmpf": "eq", "result_type": "m1"}),
     ONE: ("FCMP.f32", {"cmpf": "eq", "result_type": "f1"}),
-    0x3C003C00: ("FCMP.v2f16", {"cmpf": "eq", "result_type": "f1"}),
+    ONE_IN_EACH_HALF: ("FCMP.v2f16", {"cmpf": "eq", "result_type": "f1"}),
 }
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from asbru.backend.mir.ir import REGISTER, Block, Instr, Program
+from asbru.backend.mir.ir import REGISTER, Block, Instr, Program, Source
 
 
 def link_blocks(program: Program) -> None:
@@ -64,6 +64,14 @@ def count_uses(program: Program) -> None:
             order += 1
             for src in instr.srcs:
                 src.value.uses += 1
+
+
+def only_producer(reader: Instr, src: Source) -> Instr | None:
+    """The instruction that makes an operand, if it is in the block and has no other reader."""
+    producer = src.value.definition
+    if producer is None or src.value.uses != 1 or producer.block is not reader.block:
+        return None
+    return producer
 
 
 def find_users(program: Program) -> list[list[Instr]]:

@@ -25,6 +25,7 @@ from asbru.isa.metadata import Sysval
 from asbru.nir.floats import to_bits
 
 ONE: Final = 0x3F800000
+ONE_IN_EACH_HALF: Final = 0x3C003C00
 SIGN: Final = 0x80000000
 ALL_ONES: Final = 0xFFFFFFFF
 

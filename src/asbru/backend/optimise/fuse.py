@@ -16,7 +16,7 @@ from typing import Final
 from asbru.backend import tuning
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.cfg import find_users
+from asbru.backend.mir.cfg import find_users, only_producer
 from asbru.backend.mir.ir import NO_MODIFIERS, Instr, Program, Source
 from asbru.backend.mir.ops import Op
 from asbru.backend.mir.pool import ALL_ONES, ONE, SIGN
@@ -95,14 +95,6 @@ def _improve(instr: Instr, job: Job) -> None:
             return
 
 
-def _only_producer(reader: Instr, src: Source) -> Instr | None:
-    """The instruction that makes an operand, if it is in the block and has no other reader."""
-    producer = src.value.definition
-    if producer is None or src.value.uses != 1 or producer.block is not reader.block:
-        return None
-    return producer
-
-
 def _become(instr: Instr, job: Job, op: Op, srcs: list[Source], modifiers: dict[str, str]) -> bool:
     """Rewrites the instruction, if the target can encode the result."""
     if not job.target.fits(op, srcs, modifiers):
@@ -135,7 +127,7 @@ def _sum(add: Instr, job: Job) -> bool:
         return False
     for index in (0, 1):
         src = add.srcs[index]
-        product = _only_producer(add, src)
+        product = only_producer(add, src)
         if product is None or add.exact or src.abs or not _is_product(product):
             continue
         if _is_same_width(add, product, src) and _take_product(add, index, product, job):
@@ -146,7 +138,7 @@ def _sum(add: Instr, job: Job) -> bool:
 def _modifiers_into_producer(copy: Instr, job: Job) -> None:
     """FADD(x, -0) only applies modifiers, which x's own instruction may be able to."""
     src = copy.srcs[0]
-    producer = _only_producer(copy, src)
+    producer = only_producer(copy, src)
     if producer is None or not producer.op.clamps:
         return
     if src.abs or not _is_same_width(copy, producer, src):
@@ -175,7 +167,7 @@ def _bound_as_clamp(bound: Instr, job: Job) -> bool:
         limit, src = bound.srcs[index].constant(), bound.srcs[1 - index]
         if bound.op is ops.FMAX and limit == 0:
             return _become(bound, job, ops.FADD, [src, nothing], {"clamp": "clamp_0_inf"})
-        inner = _only_producer(bound, src)
+        inner = only_producer(bound, src)
         if bound.op is not ops.FMIN or limit != ONE or inner is None or not src.is_plain:
             continue
         if inner.modifiers.get("clamp") == "clamp_0_inf" and not inner.op.reads_halves:
@@ -203,7 +195,7 @@ def _product(fma: Instr, job: Job) -> bool:
 
 
 def _scale_producer(scale: Instr, src: Source, job: Job) -> None:
-    inner, pool = _only_producer(scale, src), job.pool
+    inner, pool = only_producer(scale, src), job.pool
     if inner is None or inner.op is not ops.FMA or inner.modifiers or src.abs or src.lane:
         return
     if scale.exact or inner.exact:
@@ -227,7 +219,7 @@ def _logic(logic: Instr, job: Job) -> bool:
     if logic.operand("count").constant() != 0:
         return False
     for index in (0, 1):
-        inner, other = _only_producer(logic, logic.srcs[index]), logic.srcs[1 - index]
+        inner, other = only_producer(logic, logic.srcs[index]), logic.srcs[1 - index]
         if inner is None or (index == 1 and logic.modifiers):
             continue
         is_shift = inner.op in (ops.LSHIFT_OR, ops.RSHIFT_OR) and not inner.modifiers
@@ -250,7 +242,7 @@ def _masked_shift(mask: Instr, job: Job) -> bool:
     if mask.modifiers or mask.operand("count").constant() != 0:
         return False
     for index in (0, 1):
-        shift, kept = _only_producer(mask, mask.srcs[index]), mask.srcs[1 - index]
+        shift, kept = only_producer(mask, mask.srcs[index]), mask.srcs[1 - index]
         if shift is None or shift.op is not ops.ARSHIFT or shift.modifiers:
             continue
         count = shift.operand("count")
@@ -264,7 +256,7 @@ def _masked_shift(mask: Instr, job: Job) -> bool:
 def _extend_operand(add: Instr, job: Job) -> bool:
     """An integer sum can widen a byte or a half as it reads it."""
     for index in (1, 0) if add.op.commutes else (1,):
-        inner = _only_producer(add, add.srcs[index])
+        inner = only_producer(add, add.srcs[index])
         if inner is None or add.modifiers:
             continue
         if inner.op in _SIGN_EXTENDING or inner.op in _ZERO_EXTENDING:
@@ -275,7 +267,7 @@ def _extend_operand(add: Instr, job: Job) -> bool:
 
 
 def _to_float(conversion: Instr, job: Job) -> bool:
-    inner = _only_producer(conversion, conversion.srcs[0])
+    inner = only_producer(conversion, conversion.srcs[0])
     if inner is not None and (inner.op, conversion.op) in _INTEGER_TO_FLOAT:
         op = _INTEGER_TO_FLOAT[inner.op, conversion.op]
         _absorb(conversion, inner, job, op, inner.srcs, NO_MODIFIERS)
@@ -283,7 +275,7 @@ def _to_float(conversion: Instr, job: Job) -> bool:
 
 
 def _to_integer(conversion: Instr, job: Job) -> bool:
-    inner = _only_producer(conversion, conversion.srcs[0])
+    inner = only_producer(conversion, conversion.srcs[0])
     if inner is not None and inner.op is ops.FROUND:
         _absorb(conversion, inner, job, conversion.op, inner.srcs, inner.modifiers)
     return _round_centre(conversion, job)

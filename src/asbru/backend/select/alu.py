@@ -7,7 +7,7 @@ from typing import Final
 from asbru.backend.mir import ops
 from asbru.backend.mir.ir import NO_MODIFIERS, UNIFORM, Source
 from asbru.backend.mir.ops import Op
-from asbru.backend.mir.pool import ALL_ONES, ONE
+from asbru.backend.mir.pool import ALL_ONES, ONE, ONE_IN_EACH_HALF
 from asbru.backend.select import functions
 from asbru.backend.select.emitter import Emitter, lane_of, mask_if
 from asbru.nir import ir
@@ -76,7 +76,7 @@ _EXTENSIONS: Final = {
     "u16": ops.U16_TO_U32,
     "i16": ops.S16_TO_S32,
 }
-_TRUE_AS: Final = {"b2f32": ONE, "b2f16": 0x3C003C00, "b2i32": 1}
+_TRUE_AS: Final = {"b2f32": ONE, "b2f16": ONE_IN_EACH_HALF, "b2i32": 1}
 
 
 def select_alu(e: Emitter, instr: ir.Instr) -> list[Source]:

@@ -19,28 +19,28 @@ from asbru.nir.op import ALU, BREAK, LOAD_CONST, UNDEF
 from asbru.nir.structure import last_block
 from asbru.passes import tuning
 from asbru.passes.analyses.costs import cost, is_pushed
-from asbru.passes.editing import block_at, bodies, constant, inherit, needs_neighbours, phis
+from asbru.passes.editing import (
+    block_at,
+    bodies,
+    change_loops,
+    constant,
+    inherit,
+    needs_neighbours,
+    phis,
+)
 
 
 def sink_exits(shader: Shader) -> bool:
-    changed = False
-    for function in shader.functions:
-        changed |= _visit(function.body)
-    return changed
+    return change_loops(shader, _sink)
 
 
-def _visit(body: list[Node]) -> bool:
-    changed = False
-    for position in range(len(body) - 2, 0, -2):
-        node = body[position]
-        for nested in bodies(node):
-            changed |= _visit(nested)
-        exits = _exits(node.body) if isinstance(node, Loop) else []
-        # With one exit, what it computes is read after the loop with no phi.
-        for block in exits if len(exits) > 1 else []:
-            if _is_worth_moving(block.instrs[:-1]):
-                _Exit(body, position, exits, block).move()
-                changed = True
+def _sink(loop: Loop, body: list[Node], position: int) -> bool:
+    changed, exits = False, _exits(loop.body)
+    # With one exit, what it computes is read after the loop with no phi.
+    for block in exits if len(exits) > 1 else []:
+        if _is_worth_moving(block.instrs[:-1]):
+            _Exit(body, position, exits, block).move()
+            changed = True
     return changed
 
 

@@ -15,27 +15,15 @@ from asbru.nir.values import is_vec
 from asbru.passes import tuning
 from asbru.passes.analyses.costs import cost
 from asbru.passes.control.if_conversion import can_speculate
-from asbru.passes.editing import block_at, bodies
+from asbru.passes.editing import block_at, change_loops
 
 
 def hoist_invariants(shader: Shader) -> bool:
-    changed = False
-    for function in shader.functions:
-        changed |= _visit(function.body)
-    return changed
+    return change_loops(shader, _hoist)
 
 
-def _visit(body: list[Node]) -> bool:
-    changed = False
-    for position, node in enumerate(body):
-        for nested in bodies(node):
-            changed |= _visit(nested)
-        if isinstance(node, Loop):
-            changed |= _hoist(node, block_at(body, position - 1))
-    return changed
-
-
-def _hoist(loop: Loop, before: Block) -> bool:
+def _hoist(loop: Loop, body: list[Node], position: int) -> bool:
+    before = block_at(body, position - 1)
     blocks = walk.blocks(loop.body)
     varying: set[Instr] = set()
     invariant: dict[Instr, int] = {}

@@ -14,6 +14,7 @@ from typing import Final
 
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
+from asbru.backend.mir.cfg import only_producer
 from asbru.backend.mir.ir import CONSTANT, REGISTER, Instr, Program, Source
 from asbru.backend.mir.pool import SIGN, OperandPool
 from asbru.backend.optimise.dead_code import remove_dead_code
@@ -65,10 +66,8 @@ def fuse_scales(program: Program, job: Job) -> None:
 
 def _absorb(scale: Instr, scaling: Scaling, job: Job) -> bool:
     src, pool = scaling.value, job.pool
-    inner = src.value.definition
-    if inner is None or inner.block is not scale.block or src.value.uses != 1:
-        return False
-    if inner.exact or inner.modifiers or src.abs or src.lane:
+    inner = only_producer(scale, src)
+    if inner is None or inner.exact or inner.modifiers or src.abs or src.lane:
         return False
     if inner.op is ops.FMA:
         first, second, addend = inner.srcs

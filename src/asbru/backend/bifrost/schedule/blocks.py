@@ -66,15 +66,11 @@ class _Passing:
         self.t1: Version | None = None
 
     def selector(self, version: Version) -> int:
-        return (
-            T
-            if version is self.t
-            else T0
-            if version is self.t0
-            else T1
-            if version is self.t1
-            else -1
-        )
+        if version is self.t:
+            return T
+        if version is self.t0:
+            return T0
+        return T1 if version is self.t1 else -1
 
 
 def _clauses(steps: list[State]) -> list[list[ScheduledTuple]]:

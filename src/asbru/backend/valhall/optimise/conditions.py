@@ -14,7 +14,7 @@ from typing import Final
 
 from asbru.backend.job import Job
 from asbru.backend.mir import ops
-from asbru.backend.mir.cfg import count_uses, find_users
+from asbru.backend.mir.cfg import count_uses, find_users, only_producer
 from asbru.backend.mir.ir import CONSTANT, REGISTER, Instr, Program, Source, Value
 from asbru.backend.mir.pool import OperandPool
 from asbru.backend.optimise.dead_code import remove_dead_code
@@ -53,10 +53,10 @@ def _is_mask(instr: Instr | None) -> bool:
 
 
 def _lone_comparison(reader: Instr, src: Source) -> Instr | None:
-    compare = src.value.definition
+    compare = only_producer(reader, src)
     if compare is None or compare.op not in ops.SELECT_ON or not _is_mask(compare):
         return None
-    return compare if src.value.uses == 1 and compare.block is reader.block else None
+    return compare
 
 
 def _boolean_logic(logic: Instr, pool: OperandPool) -> None:
